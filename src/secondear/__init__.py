@@ -1,0 +1,1 @@
+"""Predict how people hear a second language."""

@@ -1,0 +1,22 @@
+"""The `secondear` command."""
+
+import sys
+
+import typer
+
+from secondear.core.errors import UserError
+
+app = typer.Typer(
+    help="Predict how people hear a second language.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    try:
+        app()
+    except UserError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1)

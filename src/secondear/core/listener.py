@@ -1,0 +1,62 @@
+"""The interface of a listener: it learns from an exposure, and perceives tokens."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, Literal, Protocol, TypeAlias
+
+from secondear.core.exposure import Exposure
+from secondear.core.percepts import PerceptKind, Percepts
+from secondear.core.sequences import Sequences
+from secondear.core.settings import Settings
+from secondear.core.tokens import Tokens
+
+# The frames of any tokens, row for row, through the front end that the listener declares.
+Hear: TypeAlias = Callable[[Tokens], Sequences]
+
+
+class Observer(Protocol):
+    def __call__(self, step: int, metrics: dict[str, float], progress: float) -> None:
+        """Receive a point of each learning curve, and the share of the learning that is done."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What an experiment lends a listener.
+
+    `folder` holds everything that the listener has learnt. After an interruption, `learn` finds
+    there whatever it had written, and may resume from it.
+    """
+
+    folder: Path
+    hear: Hear
+    seed: int = 0
+    device: str = "cpu"
+
+
+class Listener(Settings):
+    """A listener is its settings; what it learns lives in a folder.
+
+    Subclasses are registered under the entry-point group `secondear.listeners`.
+    """
+
+    learns_from: ClassVar[Literal["pairs", "labels", "nothing"]]
+    gives: ClassVar[PerceptKind]
+    # Raised whenever the same settings and input would give another model or other percepts.
+    version: ClassVar[int] = 1
+
+    kind: str
+    # Each subclass narrows this to one of `secondear.features.front_ends`, with a default.
+    front_end: Settings
+
+    def learning_key(self, device: str) -> dict[str, Any]:
+        """All that shapes learning. Listeners that agree on it share one trained model."""
+        return self.model_dump(mode="json")
+
+    def learn(self, exposure: Exposure, context: Context, observer: Observer) -> None:
+        """Learn from each stage in turn, saving a snapshot after each in `context.folder`."""
+
+    @abstractmethod
+    def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
+        """The percepts of the snapshot that was saved after `stage`."""

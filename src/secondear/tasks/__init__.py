@@ -1,0 +1,1 @@
+"""What a listener is asked to do."""
