@@ -113,3 +113,29 @@ def test_what_is_not_audio_is_refused_by_name(tmp_path, name):
     (tmp_path / "headerless.raw").write_bytes(bytes(1000))
     with pytest.raises(UserError, match=name):
         audio_info(tmp_path / name)
+
+
+@pytest.mark.parametrize(("container", "coding"), FORMATS)
+def test_blocks_and_spans_of_every_format_match_the_whole(tmp_path, monkeypatch, container, coding):
+    path = tmp_path / "take.audio"
+    soundfile.write(path, tone(2, 16000), 16000, coding, format=container)
+    whole = read_audio(path)
+    monkeypatch.setattr(audio, "_BLOCK", 3001)
+    np.testing.assert_allclose(read_audio(path), whole, atol=1e-6)
+    np.testing.assert_allclose(read_audio(path, 1.5), whole[24000:], atol=0.02)
+
+
+def test_an_mp3_without_a_length_header_is_read_whole_or_refused(tmp_path):
+    path = tmp_path / "bare.mp3"
+    samples = np.r_[np.random.default_rng(0).uniform(-0.5, 0.5, 80000), np.zeros(16000)]
+
+    def write_bare(**options):
+        soundfile.write(path, samples, 44100, compression_level=0.5, **options)
+        content = path.read_bytes()
+        path.write_bytes(content[content.index(content[:2], 100) :])
+
+    write_bare(bitrate_mode="CONSTANT")
+    assert len(read_audio(path, rate=44100)) == audio_info(path).samples >= 96000
+    write_bare(bitrate_mode="VARIABLE")
+    with pytest.raises(UserError, match="variable bit rate"):
+        read_audio(path)

@@ -32,15 +32,25 @@ class AudioInfo(NamedTuple):
     seconds: float
 
 
+class _File(soundfile.SoundFile):
+    samples: int
+
+    def seekable(self) -> bool:
+        # Otherwise soundfile seeks after every read, and an MP3 decoder loses its place.
+        return False
+
+
 def audio_info(path: str | Path) -> AudioInfo:
-    """The extent of a recording, without decoding all of it. A truncated file is refused."""
+    """The extent of a recording, which only for MP3 means decoding it. A cut file is refused."""
     with _opened(path) as file:
-        if file.format in ("FLAC", "MP3") and file.frames:
-            # Only decoding the end shows whether these hold all that their headers promise.
-            file.seek(file.frames - 1)
+        if file.format == "FLAC" and file.samples:
+            # Only decoding the end shows whether it holds all that its header promises.
+            file.seek(file.samples - 1)
             if not len(file.read(1)):
                 raise _truncated(path)
-        return AudioInfo(file.samplerate, file.frames, file.channels, file.frames / file.samplerate)
+        return AudioInfo(
+            file.samplerate, file.samples, file.channels, file.samples / file.samplerate
+        )
 
 
 def read_audio(
@@ -68,7 +78,7 @@ def audio_blocks(
                 f"{path} has {file.channels} channel(s), so there is no channel {channel}. "
                 "Channels count from 1; 0 is the mean of all."
             )
-        seconds = file.frames / file.samplerate
+        seconds = file.samples / file.samplerate
         if not 0 <= start <= seconds or (end is not None and not start <= end):
             span = f"from {start} s" + ("" if end is None else f" to {end} s")
             raise UserError(f"{path} lasts {seconds:.3f} s, so it has nothing {span}.")
@@ -83,13 +93,14 @@ def audio_blocks(
 
 
 @contextmanager
-def _opened(path: str | Path) -> Iterator[soundfile.SoundFile]:
+def _opened(path: str | Path) -> Iterator[_File]:
     if not Path(path).is_file():
         raise UserError(f"There is no audio file at {path}.")
     try:
         promised = _sphere_samples(path)
-        with soundfile.SoundFile(path) as file:
-            if file.frames < promised or _ends_early(file.extra_info):
+        with _File(path) as file:
+            file.samples = _mp3_samples(path) if file.format == "MP3" else file.frames
+            if file.samples < promised or _ends_early(file.extra_info):
                 raise _truncated(path)
             if not LOWEST_RATE <= file.samplerate <= HIGHEST_RATE:
                 raise UserError(
@@ -122,6 +133,20 @@ def _sphere_samples(path: str | Path) -> int:
     return int(count[1]) if count else 0
 
 
+def _mp3_samples(path: str | Path) -> int:
+    """Without a length header, libsndfile guesses from the first frame, and stops at its guess."""
+    with Path(path).open("rb") as raw, _File(raw) as file:
+        samples = sum(iter(lambda: len(file.read(_BLOCK, "int16")), 0))
+        rest = raw.read(4096)
+        more_frames = len(rest) == 4096 and rest[0] == 0xFF and rest[1] >= 0xE0
+        if more_frames or samples < 0.99 * file.frames:
+            raise UserError(
+                f"{path} is truncated, or has a variable bit rate and no true length in its "
+                "header. Copy it again, or convert it to WAV or FLAC."
+            )
+    return samples
+
+
 def _ends_early(log: str) -> bool:
     """libsndfile reads what is left of a cut file, and mentions the loss only in its log."""
     sizes = re.findall(r"(?m)^\s*(?:data|SSND|Data Size)\s*: (\d+) \(should be (\d+)\)", log)
@@ -133,13 +158,16 @@ def _truncated(path: str | Path) -> UserError:
     return UserError(f"{path} is truncated: it ends before its audio does. Copy it again.")
 
 
-def _mono(file: soundfile.SoundFile, first: int, stop: int, channel: int) -> Iterator[np.ndarray]:
+def _mono(file: _File, first: int, stop: int, channel: int) -> Iterator[np.ndarray]:
     """Samples `first` to `stop` at the file's own rate, with zeros beyond its ends."""
     if first < 0:
         yield np.zeros(-first, np.float32)
-    if first > 0:
+    elif file.format == "MP3":  # A frame borrows bits from earlier ones, so a seek garbles it.
+        for at in range(0, first, _BLOCK):
+            file.read(min(_BLOCK, first - at), "int16")
+    elif first:
         file.seek(first)
-    step, last = _BLOCK // file.channels, min(stop, file.frames)
+    step, last = _BLOCK // file.channels, min(stop, file.samples)
     for at in range(max(first, 0), last, step):
         wanted = min(step, last - at)
         block = file.read(wanted, "float32", always_2d=True)
@@ -156,9 +184,7 @@ def _mono(file: soundfile.SoundFile, first: int, stop: int, channel: int) -> Ite
         yield np.zeros(stop - last, np.float32)
 
 
-def _resampled(
-    file: soundfile.SoundFile, first: int, stop: int, channel: int, rate: int
-) -> Iterator[np.ndarray]:
+def _resampled(file: _File, first: int, stop: int, channel: int, rate: int) -> Iterator[np.ndarray]:
     """Samples `first` to `stop` of what resampling the whole file would give."""
     # The two grids meet once a period, so blocks cut there, with a margin, join without a seam.
     periods_a_second = math.gcd(file.samplerate, rate)
