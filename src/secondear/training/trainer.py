@@ -27,6 +27,11 @@ class _Trainer(pl.Trainer):
         except SIGTERMException:
             # Lightning's own exception exits with status 0.
             raise SystemExit(128 + signal.SIGTERM) from None
+        except SystemExit as stop:
+            # Lightning turns Ctrl-C into status 1, which would pass for a failure.
+            if isinstance(stop.__context__, KeyboardInterrupt):
+                raise KeyboardInterrupt from None
+            raise
 
 
 def make_trainer(

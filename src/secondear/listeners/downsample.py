@@ -1,0 +1,29 @@
+"""The baseline that learns nothing: what the acoustics alone tell apart."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from secondear.core.listener import Context, Listener
+from secondear.core.percepts import Percepts
+from secondear.core.tokens import Tokens
+from secondear.features.front_ends import KaldiMfcc
+from secondear.listeners.hearing import hear_frames
+
+
+class DownsampleListener(Listener):
+    """A token is some equally spaced frames, from its first to its last, joined into a vector."""
+
+    learns_from = "nothing"
+    gives = "vectors"
+
+    kind: Literal["downsample"] = "downsample"
+    front_end: KaldiMfcc = KaldiMfcc()
+    frames: int = Field(10, ge=2, le=1000)
+
+    def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
+        heard = hear_frames(tokens, context)
+        steps = np.linspace(0, heard.lengths - 1, self.frames, axis=1).round().astype(np.int64)
+        chosen = np.asarray(heard.data[heard.offsets[:-1, None] + steps])
+        return Percepts(chosen.reshape(len(heard), self.frames * heard.data.shape[1]))

@@ -1,0 +1,44 @@
+"""Ragged sequences laid out by time step, as torch's PackedSequence has them: no padding."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from secondear.core.sequences import ranges
+
+
+@dataclass(frozen=True)
+class Packing:
+    """Every sequence's first frame, then the second frame of those that have one, and so on.
+
+    Within a step the longest sequence comes first, so those still running are always a prefix.
+    """
+
+    lengths: np.ndarray  # (sequences,) frames, in the caller's order
+    order: np.ndarray  # (sequences,) the sequence at each place within a step
+    places: np.ndarray  # (sequences,) the inverse of `order`
+    sizes: np.ndarray  # (steps,) how many sequences are still running
+    starts: np.ndarray  # (steps,) the first packed row of each step
+
+    @classmethod
+    def of(cls, lengths: np.ndarray) -> "Packing":
+        order = np.argsort(-lengths, kind="stable")
+        sizes = len(lengths) - np.bincount(lengths).cumsum()[:-1]
+        return cls(lengths, order, np.argsort(order), sizes, sizes.cumsum() - sizes)
+
+    def sequences(self) -> np.ndarray:
+        """The sequence to which each packed row belongs."""
+        return self.order[ranges(np.zeros_like(self.sizes), self.sizes)]
+
+    def sources(self, offsets: np.ndarray) -> np.ndarray:
+        """Where each packed row is found, if sequence `i` starts at row `offsets[i]`."""
+        return offsets[self.sequences()] + np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def rows(self, sequences: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+        """The packed rows of the first `lengths` frames of `sequences`, joined end to end."""
+        steps = ranges(np.zeros_like(lengths), lengths)
+        return self.starts[steps] + np.repeat(self.places[sequences], lengths)
+
+    def last_rows(self) -> np.ndarray:
+        """The packed row of each sequence's last frame."""
+        return self.starts[self.lengths - 1] + self.places

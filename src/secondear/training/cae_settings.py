@@ -1,0 +1,39 @@
+"""The settings of a CAE-RNN and its training. Importing them does not import torch."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field
+
+from secondear.core.settings import Settings
+from secondear.models.hardware import best_precision
+
+
+class CaeSettings(Settings):
+    """The defaults are the sizes of Matusevych et al. (2021)."""
+
+    layers: int = Field(3, ge=1, le=16)
+    hidden: int = Field(400, ge=1, le=4096)
+    embedding: int = Field(130, ge=1, le=4096)
+    learning_rate: float = Field(0.001, gt=0)
+    # Directed pairs, or tokens in pretraining.
+    batch: int = Field(300, ge=1)
+    autoencoder_epochs: int = Field(15, ge=0)
+    pair_epochs: int = Field(3, ge=0)
+    # Training hears only so many frames of a token. Perceiving hears them all.
+    max_frames: int = Field(100, ge=1)
+    # Above 1, pairs that have the same input share a batch and a pass: faster, but less varied.
+    targets_per_input: int = Field(1, ge=1)
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+
+    def resolved(self, device: str) -> dict[str, Any]:
+        """The settings as plain values, with the precision and kind of device really used."""
+        precision = best_precision(device) if self.precision == "auto" else self.precision
+        return self.model_dump(mode="json") | {
+            "precision": precision,
+            "device": device.partition(":")[0],
+        }
+
+
+def snapshot_path(folder: Path, stage: int) -> Path:
+    return folder / f"stage-{stage}.pt"
