@@ -49,9 +49,9 @@ def read_table(
 
     def fit(found: tuple[Sheet, Row]) -> tuple[int, int]:
         sheet, (_, cells) = found
-        width = sum(map(bool, cells))
+        width = len(cells) if sheet.separator else min(sum(map(bool, cells)), 2)
         # The right separator gives the most columns; the right sheet is the first with a table.
-        return len(set(required) & set(cells)), width if sheet.separator else min(width, 2)
+        return len(set(required) & set(cells)), width
 
     sheet, (line, names) = max(headers, key=fit)
     if missing := [name for name in required if name not in names]:
