@@ -36,10 +36,8 @@ def read_assimilation(path: Path, stimuli: Sequence[str], responses: Sequence[st
     A long table has the columns `stimulus`, `response`, and one of `_AMOUNTS`. A wide one has a
     row per stimulus, named in its first column, and a column per response, where blank means 0.
     """
-    table = read_table(path)
-    # Only the long form's headings ignore case: a wide table's are phones.
-    long = table.rename(columns=str.lower)
-    cells = _long(long, path) if "response" in long else _wide(table, path)
+    table = read_table(path, optional=_PAIR)
+    cells = _long(table, path) if "response" in table else _wide(table, path)
     if len(bad := cells[~(np.isfinite(cells["count"]) & (cells["count"] >= 0))]):
         raise UserError(f"{path}, line {bad.index[0]}: an amount must be a number, 0 or more.")
     cells = respelt(cells, stimuli, responses, str(path))
@@ -71,7 +69,8 @@ def respelt(
 
 
 def _long(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    amounts = [name for name in _AMOUNTS if name in table]
+    # Only here is case ignored: a wide table's headings are phones, such as `n` and `N`.
+    amounts = [name for name in table if name.lower() in _AMOUNTS]
     if "stimulus" not in table or not amounts:
         raise UserError(
             f"{path} has a `response` column, so it also needs `stimulus` and one of: "
@@ -91,4 +90,6 @@ def _wide(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 
 
 def _amounts(table: pd.DataFrame, column: str, path: Path) -> pd.Series:
-    return as_numbers(table[column].str.rstrip("% ").to_frame(), column, str(path))
+    bare = table[[column]].copy()  # The copy keeps what the reader learnt of the decimal mark.
+    bare[column] = bare[column].str.rstrip("% ")
+    return as_numbers(bare, column, path)

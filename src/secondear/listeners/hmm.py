@@ -1,0 +1,99 @@
+"""A listener that learns consonant categories from labelled VCVs: the GMM-HMM."""
+
+from typing import Any, Literal, cast
+
+import numpy as np
+from pydantic import Field
+
+from secondear.core.errors import UserError, some
+from secondear.core.exposure import Exposure
+from secondear.core.listener import Context, Listener, Observer
+from secondear.core.percepts import Percepts
+from secondear.core.sequences import Sequences
+from secondear.core.tokens import Tokens
+from secondear.features.front_ends import HtkMfcc
+from secondear.models.hmm.recipe import LEAST_FRAMES, Learning, Recipe, Scoring
+
+
+class HmmListener(Recipe, Listener):
+    """Stage 0 gives the initial model. The strategy says what each later stage does to it.
+
+    BLEND retrains on everything heard, SEPARATE on the sessions alone, and ADAPT applies MAP to
+    the last model. A PAR- form learns the same, and also consults the initial model in testing.
+    """
+
+    learns_from = "labels"
+    gives = "scores"
+
+    kind: Literal["hmm"] = "hmm"
+    front_end: HtkMfcc = HtkMfcc()
+    strategy: Literal["BLEND", "ADAPT", "SEPARATE", "PAR-BLEND", "PAR-ADAPT", "PAR-SEPARATE"] = (
+        "BLEND"
+    )
+    scoring: Scoring = "viterbi"
+    first_language_weight: float = Field(1, ge=0, le=1e6)
+
+    @property
+    def learning(self) -> Learning:
+        return cast(Learning, self.strategy.removeprefix("PAR-"))
+
+    def learning_key(self, device: str) -> dict[str, Any]:
+        unused = {"scoring", "first_language_weight"}
+        if self.learning != "ADAPT":
+            unused |= {"tau", "adapt"}
+        # A processor and a GPU round differently.
+        shaping = {"strategy": self.learning, "device": device.partition(":")[0]}
+        return self.model_dump(mode="json", exclude=unused) | shaping
+
+    def learn(self, exposure: Exposure, context: Context, observer: Observer) -> None:
+        from secondear.models.hmm.vcv import Vcvs
+        from secondear.training.hmm import learn
+
+        stages = []
+        for number, stage in enumerate(exposure.stages):
+            phones = _taught_phones(stage.tokens, number)
+            stages.append(Vcvs(_hear(stage.tokens, context), phones))
+        learn(stages, self, self.learning, context, observer)
+
+    def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
+        from secondear.models.hmm.snapshots import load_snapshot
+
+        frames = _hear(tokens, context)
+        model = load_snapshot(context.folder, stage, context.device)
+        scores, categories = model.scores(frames, self.scoring), model.phones.consonants
+        if self.strategy != self.learning:
+            initial = load_snapshot(context.folder, 0, context.device)
+            native = initial.scores(frames, self.scoring)
+            known = dict(zip(initial.phones.consonants, native.T, strict=True))
+            # The initial model neither favours nor disfavours a category that it lacks.
+            neutral = np.logaddexp.reduce(native, axis=1) - np.log(len(known))
+            opinions = np.column_stack([known.get(category, neutral) for category in categories])
+            scores += self.first_language_weight * opinions
+        return Percepts(scores, categories)
+
+
+def _taught_phones(tokens: Tokens, stage: int) -> np.ndarray:
+    """(tokens, 3): each token's first vowel, the category that it is taught as, and its second."""
+    if tokens.empty or "category" not in tokens:
+        raise UserError(
+            f"Stage {stage} of the exposure has no tokens with a category, which the GMM-HMM "
+            "learns from. Use an exposure of kind `sessions`."
+        )
+    phones = tokens["pronunciation"].str.split()
+    if others := tokens["id"][phones.str.len() != 3].tolist():
+        raise UserError(
+            f"The GMM-HMM learns from VCVs, but {len(others):,} token(s) do not have three "
+            f"phones: {some(others)}."
+        )
+    return np.column_stack([phones.str[0], tokens["category"], phones.str[2]])
+
+
+def _hear(tokens: Tokens, context: Context) -> Sequences:
+    frames = context.hear(tokens)
+    if short := tokens["id"][frames.lengths < LEAST_FRAMES].unique().tolist():
+        raise UserError(
+            f"{len(short):,} token(s) have fewer frames than the {LEAST_FRAMES} states of a VCV: "
+            f"{some(short)}. Correct their times, or remove them."
+        )
+    Percepts(frames).require_finite(tokens)
+    return frames

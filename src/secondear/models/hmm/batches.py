@@ -1,0 +1,41 @@
+"""Work on many tokens, in batches of bounded size, by the code that suits their device."""
+
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial, reduce
+from operator import add
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from secondear.models.hmm import kernels, paths
+from secondear.models.hmm.states import Chains, States
+from secondear.models.hmm.updates import Statistics
+
+BATCH_FRAMES = 65_536
+
+
+def batches(offsets: np.ndarray, frames: int = BATCH_FRAMES) -> Iterator[slice]:
+    """Runs of tokens that hold at most `frames` once padded, or else a single token."""
+    lengths, start = np.diff(offsets), 0
+    while start < len(lengths):
+        longest = np.maximum.accumulate(lengths[start : start + frames // lengths[start] + 1])
+        count = max(1, int((longest * np.arange(1, len(longest) + 1) <= frames).sum()))
+        yield slice(start, start + count)
+        start += count
+
+
+def emissions(states: States, frames: Tensor) -> Tensor:
+    """(frames, states) log-likelihoods."""
+    return (kernels if frames.is_cpu else paths).emissions(states, frames)
+
+
+def accumulate(states: States, chains: Chains) -> Statistics:
+    """The E step. Batches are summed in order, so the number of threads changes nothing."""
+    parts = map(chains.part, batches(chains.offsets))
+    step = partial((kernels if chains.frames.is_cpu else paths).accumulate, states)
+    if not chains.frames.is_cpu or torch.get_num_threads() == 1:
+        return reduce(add, map(step, parts))
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        return reduce(add, pool.map(step, parts))
