@@ -31,3 +31,4 @@ vcv:
   consonants: [p, b, t, d, k, ɡ, f, v, s, z, ʃ, ʒ, x, ts, tʃ, m, n, l, r, j]
   vowels: [a, i, u]
   stresses: [initial, final]
+  realisations: {i: [ɨ]}  # After ʃ, ʒ and ts.

@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from secondear.cli import run
 from secondear.core.errors import UserError
 
 app = typer.Typer(
@@ -12,11 +13,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.command()(run.run)
+app.command()(run.status)
+app.command()(run.ui)
 
 
 def main() -> None:
     try:
         app()
-    except UserError as error:
+    except (UserError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1)

@@ -15,7 +15,7 @@ from secondear.core.errors import UserError
 _OLDEST = (1, 51)
 # From speak_lib.h.
 _SYNCHRONOUS = 2
-_IPA_EVENTS_AND_NO_EXIT = 0x8003
+_OPTIONS = 0x8003  # Phoneme events, in IPA, and no exit on an error.
 _UTF8, _PHONEME_CODES = 0x1, 0x100
 _RATE, _VOLUME, _PITCH, _RANGE = 1, 2, 3, 4
 _LIST_END, _PHONEME = 0, 7
@@ -70,7 +70,7 @@ class Espeak:
         self._library, data = load()
         library = self._library
         self.rate: int = library.espeak_Initialize(
-            _SYNCHRONOUS, 5000, data, _IPA_EVENTS_AND_NO_EXIT
+            _SYNCHRONOUS, 5000, data, _OPTIONS
         )
         if self.rate <= 0:
             raise UserError("espeak-ng cannot find its data. Install it again.")

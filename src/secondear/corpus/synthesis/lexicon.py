@@ -49,7 +49,7 @@ class Lexicon:
         listed = {*self.language.phonemes, *self.language.allophones}
         inventory = listed or {phone for word in self.reserved() for phone in word.phones}
         inventory |= set(self.language.vcv.codes)
-        return phone if phone in inventory else find_phone(phone, sorted(inventory))[0]
+        return find_phone(phone, inventory, "ipa")[0]
 
     def spelt(self, contrast: tuple[str, str]) -> tuple[str, str]:
         first, second = map(self.label, contrast)
@@ -61,7 +61,7 @@ class Lexicon:
         language, seen = self.language, set()
         if language.wordlist not in wordfreq.available_languages():
             raise UserError(
-                f"wordfreq has no list '{language.wordlist}'. Mend the language's file."
+                f"wordfreq has no list '{language.wordlist}'. Mend `wordlist`."
             )
         native = {*language.phonemes, *language.allophones}
         transliterate = _transliterator(language.transliteration)

@@ -1,4 +1,4 @@
-"""Test words, found from pronunciations. Each search reads frequent words first, and stops early."""
+"""Test words, found from pronunciations. Each search prefers the most frequent words."""
 
 import re
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ _CONTEXT_WORDS = 10_000
 def minimal_pairs(
     words: Iterable[Word], contrast: tuple[str, str], count: int, language: Language
 ) -> list[Pair]:
-    """Up to `count` pairs that differ before a vowel, and a quarter as many that differ elsewhere."""
+    """Up to `count` pairs with the contrast before a vowel, and a quarter as many elsewhere."""
     other = dict([contrast, contrast[::-1]])
     wanted = Counter({True: count, False: count // 4})
     seen: dict[tuple[str, ...], Word] = {}

@@ -50,7 +50,7 @@ class SyntheticWords(_Synthetic):
     phones: tuple[Contrast, ...] = ()
     contexts_per_contrast: Positive = 10
     words_per_context: Positive = 2
-    # Pairs of unrelated words of 4-10 phones at edit distance 1. Greater distances arise among them.
+    # Pairs of unrelated words of 4-10 phones, one edit apart. Greater distances arise among them.
     neighbours: Count = 0
 
     @model_validator(mode="after")

@@ -125,5 +125,9 @@ def segment(utterance: Utterance, text: str) -> tuple[list[str], list[int]]:
     if not names or not len(sounding) or any("(" in name for name in names):
         raise UserError(f"espeak-ng says {names} for '{text}': nothing, or another language.")
     # A stop's event marks its burst, so move each start back over the silence of any closure.
-    starts = sounding[(sounding.searchsorted(bounds[1:]) - 1).clip(min=0)] + 1
-    return names, [int(sounding[0]), *starts.tolist(), int(sounding[-1]) + 1]
+    # A phoneme that is all silence, such as a glottal stop, keeps its place.
+    events = np.array([*bounds, len(utterance.samples) if pause is None else pause])
+    heard = sounding.searchsorted(events)
+    silent = np.diff(heard) == 0
+    start = events[0] if silent[0] else sounding[heard[0]]
+    return names, [int(start), *np.where(silent, events[1:], sounding[heard[1:] - 1] + 1).tolist()]
