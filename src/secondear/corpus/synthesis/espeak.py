@@ -69,9 +69,7 @@ class Espeak:
     def __init__(self, voice: str) -> None:
         self._library, data = load()
         library = self._library
-        self.rate: int = library.espeak_Initialize(
-            _SYNCHRONOUS, 5000, data, _OPTIONS
-        )
+        self.rate: int = library.espeak_Initialize(_SYNCHRONOUS, 5000, data, _OPTIONS)
         if self.rate <= 0:
             raise UserError("espeak-ng cannot find its data. Install it again.")
         if library.espeak_SetVoiceByName(voice.encode()):

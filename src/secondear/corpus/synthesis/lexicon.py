@@ -60,9 +60,7 @@ class Lexicon:
     def _pronounced(self) -> Iterator[Word]:
         language, seen = self.language, set()
         if language.wordlist not in wordfreq.available_languages():
-            raise UserError(
-                f"wordfreq has no list '{language.wordlist}'. Mend `wordlist`."
-            )
+            raise UserError(f"wordfreq has no list '{language.wordlist}'. Mend `wordlist`.")
         native = {*language.phonemes, *language.allophones}
         transliterate = _transliterator(language.transliteration)
         spellings = filter(language.spelling.fullmatch, wordfreq.iter_wordlist(language.wordlist))

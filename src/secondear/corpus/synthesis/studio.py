@@ -1,6 +1,7 @@
 """Recording: each voice reads its script, and the labels go to a manifest."""
 
 import csv
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -59,10 +60,8 @@ def record(spec: Spec, scripts: list[list[Prompt]], engine: Espeak, folder: Path
             engine.set_voice(voice.definition())
             (folder / voice.name).mkdir(exist_ok=True)
             rng = generator("recording", voice.name)
-            parts = np.array_split(
-                rng.permutation(len(script)), -(-len(script) // _TOKENS_PER_FILE)
-            )
-            for n, part in enumerate(parts, 1):
+            files = math.ceil(len(script) / _TOKENS_PER_FILE)
+            for n, part in enumerate(np.array_split(rng.permutation(len(script)), files), 1):
                 audio = f"{voice.name}/{n:03}.wav"
                 samples, labels = _take([script[row] for row in part], voice, engine, rng)
                 with (folder / audio).open("wb") as wav:

@@ -62,9 +62,8 @@ def _codes(phones: list[str], lexicon: Lexicon) -> dict[str, str]:
         if len(written) == len(names):
             for name, code in zip(names, written, strict=True):
                 counts[language.labels.get(name, name)][code] += 1
-    known = {
-        phone: seen.most_common(1)[0][0] for phone, seen in counts.items()
-    } | language.vcv.codes
+    known = {phone: seen.most_common(1)[0][0] for phone, seen in counts.items()}
+    known |= language.vcv.codes
     owners: dict[str, str] = {}
     for phone in phones:
         if phone not in known:

@@ -43,9 +43,8 @@ class Voice:
         bottom = 0.82 * self.pitch / self.warp
         lines = [f"pitch {bottom:.0f} {bottom * (1 + self.pitch_span):.0f}"]
         for n, scale in enumerate([self.f1, self.f2, self.f3, 1, 1], 1):
-            lines.append(
-                f"formant {n} {100 * scale:.0f} {100 * self.brightness ** (n > 2):.0f} 100"
-            )
+            height = self.brightness if n > 2 else 1
+            lines.append(f"formant {n} {100 * scale:.0f} {100 * height:.0f} 100")
         return "\n".join(lines) + "\n"
 
 
