@@ -12,6 +12,12 @@ class NoTrialsError(UserError):
     """The tokens give a task nothing to score."""
 
 
+def cause_of(error: Exception) -> str:
+    """One message for any error. Only one that nobody foresaw is named by its class."""
+    foreseen = isinstance(error, UserError | OSError)
+    return str(error) if foreseen else f"{type(error).__name__}: {error}"
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known name, or lists them if none is near."""
     names = sorted(known)

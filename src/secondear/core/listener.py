@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 from secondear.core.exposure import Exposure
 from secondear.core.percepts import PerceptKind, Percepts
@@ -35,6 +35,20 @@ class Context:
     device: str = "cpu"
 
 
+class Workload(NamedTuple):
+    """Seconds of speech in each stage of an exposure: in its tokens, and in its pairs."""
+
+    tokens: list[float]
+    pairs: list[float]
+
+
+class Cost(NamedTuple):
+    """Of learning, roughly, on one core."""
+
+    seconds: float
+    bytes: float
+
+
 class Listener(Settings):
     """A listener is its settings; what it learns lives in a folder.
 
@@ -53,6 +67,14 @@ class Listener(Settings):
     def learning_key(self, device: str) -> dict[str, Any]:
         """All that shapes learning. Listeners that agree on it share one trained model."""
         return self.model_dump(mode="json")
+
+    def cost(self, workload: Workload) -> Cost | None:
+        """An estimate for a dry run, if the listener can make one."""
+        return None
+
+    def describe(self) -> str:
+        """A sentence or two for the methods paragraph of a report."""
+        return f"The listener was of kind {self.kind}."
 
     def learn(self, exposure: Exposure, context: Context, observer: Observer) -> None:
         """Learn from each stage in turn, saving a snapshot after each in `context.folder`."""

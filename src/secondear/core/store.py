@@ -1,24 +1,26 @@
 """The store: a folder per step, named by everything that the step depends on.
 
-    .secondear/<kind>/<key>/           finished; step.json lists its files
-    .secondear/<kind>/<key>.partial/   being written, or interrupted
-    .secondear/<kind>/<key>.lock       held by whoever is writing
-    .secondear/<kind>/<key>.failed     why the last attempt failed
+.secondear/<kind>/<key>/           finished; step.json lists its files
+.secondear/<kind>/<key>.partial/   being written, or interrupted
+.secondear/<kind>/<key>.lock       held by whoever is writing
+.secondear/<kind>/<key>.failed     why the last attempt failed
 """
 
 import json
 import os
 import shutil
 import time
+import uuid
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from filelock import FileLock, Timeout
 
-from secondear.core.errors import UserError
+from secondear.core.errors import UserError, cause_of
 from secondear.core.keys import key_of
 
 FORMAT = 1
@@ -36,6 +38,14 @@ def store_root() -> Path:
     return home() / ".secondear"
 
 
+def write_atomically(path: Path, text: str) -> None:
+    """A reader finds the old text or the new, never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}")
+    draft.write_text(text, encoding="utf-8")
+    draft.replace(path)
+
+
 @dataclass(frozen=True)
 class Step:
     """Work that is done once. `make` fills the folder that it is given.
@@ -44,12 +54,12 @@ class Step:
     """
 
     folder: Path
-    make: Callable[[Path], None] | None = field(default=None, compare=False, repr=False)
+    make: Callable[[Path], object] | None = field(default=None, compare=False, repr=False)
     resumable: bool = field(default=False, compare=False)
 
     @classmethod
     def of(
-        cls, kind: str, identity: object, make: Callable[[Path], None], resumable: bool = False
+        cls, kind: str, identity: object, make: Callable[[Path], object], resumable: bool = False
     ) -> "Step":
         """The step whose output follows from `identity` alone."""
         return cls(store_root() / kind / key_of(kind, identity), make, resumable)
@@ -116,8 +126,7 @@ class Step:
         if cause is None:
             path.unlink(missing_ok=True)
         else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(cause, encoding="utf-8")
+            write_atomically(path, cause)
 
     def _lock(self) -> FileLock:
         return FileLock(self.folder.with_suffix(".lock"))
@@ -132,7 +141,12 @@ class Step:
         self.partial.mkdir(exist_ok=True)
         (self.partial / MARKER).unlink(missing_ok=True)
         began = time.time()
-        self.make(self.partial)
+        try:
+            self.make(self.partial)
+        except Exception as error:
+            with suppress(OSError):  # The disk may be full.
+                self.fail(cause_of(error))
+            raise
         files = {
             path.relative_to(self.partial).as_posix(): (*_stamp(path), _checksum(path))
             for path in sorted(self.partial.rglob("*"))

@@ -18,7 +18,7 @@ from typing import Literal, TypeAlias
 import loky
 from loky.process_executor import TerminatedWorkerError
 
-from secondear.core.errors import UserError
+from secondear.core.errors import UserError, cause_of
 
 Device: TypeAlias = Literal["cpu", "cuda"]
 Job: TypeAlias = Callable[[], object]
@@ -61,7 +61,7 @@ def attempt(job: Job) -> Failure | None:
     except (UserError, OSError) as error:
         return Failure(str(error))
     except Exception as error:
-        return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Failure(cause_of(error), traceback.format_exc())
     return None
 
 
@@ -82,10 +82,16 @@ class Workers:
             process.shutdown(kill_workers=True)
 
     def run(
-        self, jobs: Sequence[Job], watch: Callable[[dict[int, Failure]], None] = lambda _: None
+        self,
+        jobs: Sequence[Job],
+        watch: Callable[[], None] = lambda: None,
+        taken: Callable[[int], bool] = lambda _: False,
     ) -> dict[int, Failure]:
-        """Do every job, calling `watch` about once a second. Gives failures by job number."""
-        waiting = deque(enumerate(jobs))
+        """Do every job, calling `watch` about once a second. Gives failures by job number.
+
+        A job that another command has `taken` is left until last, when it may well be done.
+        """
+        waiting = deque(range(len(jobs)))
         running: dict[Future, tuple[int, int]] = {}
         failures: dict[int, Failure] = {}
         watched = time.monotonic()
@@ -93,10 +99,11 @@ class Workers:
             busy = {slot for slot, _ in running.values()}
             for slot in range(len(self.slots)):
                 if waiting and slot not in busy:
-                    number, job = waiting.popleft()
-                    running[self._process(slot).submit(attempt, job)] = slot, number
+                    number = next((n for n in waiting if not taken(n)), waiting[0])
+                    waiting.remove(number)
+                    running[self._process(slot).submit(attempt, jobs[number])] = slot, number
             if time.monotonic() - watched >= 1:
-                watch(failures)
+                watch()
                 watched = time.monotonic()
             for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
                 slot, number = running.pop(future)

@@ -1,0 +1,45 @@
+# Every target sets up .venv first. Pass options on with ARGS="...".
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+EXPERIMENTS := sim1 sim2 sim3 consonants
+
+.DEFAULT_GOAL := help
+.PHONY: help setup $(EXPERIMENTS) ui test lint pins
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+
+setup: $(READY) ## Make .venv from the pinned versions
+
+sim1: ## Mandarin [ɕ]-[tɕʰ] phones, heard by English-Mandarin learners
+sim2: ## English [ɹ]-[l] words, heard by Japanese-English learners
+sim3: ## Russian words by edit distance, and the language probe
+consonants: ## Mandarin listeners learn Spanish consonants by six strategies
+
+$(EXPERIMENTS): $(READY)
+	@$(BIN)/secondear run $@ $(ARGS)
+
+ui: $(READY) ## Browse runs in MLflow, on loopback
+	@$(BIN)/secondear ui $(ARGS)
+
+test: $(READY) ## Run the tests
+	$(BIN)/pytest -q $(ARGS)
+
+lint: $(READY) ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy src
+	$(BIN)/lint-imports
+
+pins: ## Pin the newest versions that pyproject.toml allows
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install -e '.[dev]'
+	$(BIN)/pip freeze --exclude-editable > constraints.txt
+
+# One call, so that torch and torchaudio come from the same index.
+$(READY): pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "secondear needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@touch $@

@@ -1,0 +1,37 @@
+title: "Simulation 1: Mandarin [ɕ]-[tɕʰ] phones"
+description: >-
+  After Matusevych et al. (2021). A CAE-RNN is raised on English and Mandarin in set ratios, then
+  tells apart two Mandarin phones, spoken by one speaker between the same neighbours.
+
+sizes: cae
+
+languages: [en, zh]
+test_language: zh
+
+exposure: {kind: mixture}
+listener: {kind: cae}
+baselines:
+  no-learning: {kind: downsample}
+
+grid:
+  ratio: [100:0, 90:10, 75:25, 50:50, 0:100]
+
+tasks:
+  target:
+    kind: abx
+    unit: phone
+    contrasts: [[ɕ, tɕʰ]]
+    position: any
+    speakers: within
+  # Contrasts that both languages have.
+  control:
+    kind: abx
+    unit: phone
+    contrasts: [[m, n], [f, s], [pʰ, tʰ], [tʰ, kʰ]]
+    position: any
+    speakers: within
+    required: false
+  development: {kind: same_different}
+  development_en: {kind: same_different, languages: [en]}
+
+analysis: sim1

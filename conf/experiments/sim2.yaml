@@ -1,0 +1,36 @@
+title: "Simulation 2: English [ɹ]-[l] words"
+description: >-
+  After Matusevych et al. (2021). A CAE-RNN is raised on Japanese and English in set ratios, then
+  tells apart English words such as rock and lock.
+
+# The profiles smoke, quick and paper, from conf/profiles/cae.yaml.
+sizes: cae
+
+languages: [ja, en]
+test_language: en
+
+exposure: {kind: mixture}
+listener: {kind: cae}
+baselines:
+  no-learning: {kind: downsample}
+
+grid:
+  ratio: [100:0, 90:10, 75:25, 50:50, 0:100]
+
+tasks:
+  target:
+    kind: abx
+    unit: word
+    contrasts: [[ɹ, l]]
+    position: before_vowel
+  # Contrasts that both languages have. An effect that shows here too is not about [ɹ]-[l].
+  control:
+    kind: abx
+    unit: word
+    contrasts: [[p, t], [p, k], [t, k], [m, n], [b, d]]
+    position: before_vowel
+    required: false
+  development: {kind: same_different}
+  development_ja: {kind: same_different, languages: [ja]}
+
+analysis: sim2

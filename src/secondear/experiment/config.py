@@ -1,0 +1,141 @@
+"""From an experiment file, a profile and the command line to validated settings.
+
+Later layers win: the profile's sizes, the file that is extended, the file itself, the file's own
+`profiles:` entry, and then the command line.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from secondear.core.errors import UserError, suggest
+from secondear.core.settings import CONF, parse_yaml, read_yaml, validate
+from secondear.experiment.schema import ROLES, Experiment
+
+Values: TypeAlias = dict[str, Any]
+
+MAX_EXTENDS = 10
+# Settings that name a file, which is found from the YAML file that names it.
+PATH_KEYS = ("path", "assimilation", "heard", "listeners", "phone_set")
+
+
+def load(
+    experiment: str | Path, profile: str = "quick", overrides: Mapping[str, Any] | None = None
+) -> Experiment:
+    """A built-in experiment or a YAML file, at the size of `profile`, with dotted overrides."""
+    path = find(experiment, "experiments")
+    values = {"name": path.stem, **_read_chain(path)}
+    sizes = read_yaml(find(values.pop("sizes"), "profiles")) if "sizes" in values else {}
+    own = values.pop("profiles", None) or {}
+    if profile not in (known := {"quick", *sizes, *own}):
+        raise UserError(f"{path.stem} has no profile '{profile}'. {suggest(profile, known)}")
+    values = merge(merge(sizes.get(profile, {}), values), own.get(profile, {}))
+    for key, value in (overrides or {}).items():
+        values = change(values, key, value)
+    loaded = validate(Experiment, _with_analysis(values), path.name)
+    for key in overrides or {}:
+        for factor in loaded.grid.keys() & {key, key.partition(".")[2]}:
+            if not key.startswith("grid.") and isinstance(loaded.grid[factor], list):
+                raise UserError(f"The grid varies {key}. Give its levels as grid.{factor} instead.")
+    return loaded
+
+
+def find(name: str | Path, folder: str, beside: Path = Path()) -> Path:
+    """A file of conf/`folder` by its name, or the user's own by its path."""
+    built_in = {path.stem: path for path in (CONF / folder).glob("*.yaml")}
+    if str(name) in built_in:
+        return built_in[str(name)]
+    path = beside / Path(str(name)).expanduser()
+    if not path.is_file():
+        raise UserError(
+            f"'{name}' is neither a file nor one of the built-in {folder}. "
+            + suggest(str(name), built_in)
+        )
+    return path
+
+
+def parse_overrides(
+    settings: Sequence[str], corpora: Mapping[str, Sequence[str]], seeds: int | None = None
+) -> Values:
+    """Dotted overrides from --set KEY=VALUE, --train LANG=PATH (and --dev, --test) and --seeds."""
+    overrides: Values = {}
+    for role, given in corpora.items():
+        for language, path in _assignments(given, f"--{role}", "LANG=PATH"):
+            overrides.setdefault(f"{role}.{language}", []).append(path)
+    for key, value in _assignments(settings, "--set", "KEY=VALUE"):
+        overrides[key] = parse_yaml(value, f"The value of --set {key}")
+    return overrides if seeds is None else {**overrides, "seeds": seeds}
+
+
+def merge(base: Values, over: Any) -> Values:
+    """`over` laid on `base`. Null removes a key, and a part of another `kind` starts afresh."""
+    if not isinstance(over, dict):
+        raise UserError(f"Expected `key: value` settings, not {over!r:.80}.")
+    if "kind" in base and over.get("kind", base["kind"]) != base["kind"]:
+        base = {}
+    merged = dict(base)
+    for key, value in over.items():
+        if value is None and key in merged:
+            del merged[key]
+        elif isinstance(value, dict) and isinstance(merged.get(key), dict):
+            merged[key] = merge(merged[key], value)
+        else:
+            merged[key] = value
+    return merged
+
+
+def change(values: Values, dotted: str, value: Any) -> Values:
+    """`values` with one setting changed. The name of a factor may itself hold dots."""
+    for key in reversed(dotted.split(".", 1 if dotted.startswith("grid.") else -1)):
+        value = {key: value}
+    return merge(_with_analysis(values), value)
+
+
+def _assignments(given: Sequence[str], option: str, form: str) -> Iterator[tuple[str, str]]:
+    for text in given:
+        key, _, value = (part.strip() for part in text.partition("="))
+        if not key or not value:
+            raise UserError(f"{option} takes {form}, not '{text}'.")
+        yield key, value
+
+
+def _read_chain(path: Path, depth: int = 0) -> Values:
+    if depth > MAX_EXTENDS:
+        raise UserError(f"{path}: `extends` goes in a circle, or past {MAX_EXTENDS} files.")
+    values = _anchored(read_yaml(path), path.parent)
+    for role in ROLES:
+        if isinstance(values.get(role), dict):
+            values[role] = {
+                language: _anchored_corpora(sources, path.parent)
+                for language, sources in values[role].items()
+            }
+    if not isinstance(values.get("profiles") or {}, dict):
+        raise UserError(f"{path}: `profiles` should hold settings under each profile's name.")
+    if "extends" not in values:
+        return dict(values)
+    base = _read_chain(find(values.pop("extends"), "experiments", path.parent), depth + 1)
+    base.pop("name", None)
+    return merge(_with_analysis(base), values)
+
+
+def _anchored(values: Any, folder: Path, key: object = None) -> Any:
+    if isinstance(values, dict):
+        return {name: _anchored(value, folder, name) for name, value in values.items()}
+    if isinstance(values, list):
+        return [_anchored(value, folder) for value in values]
+    # A phone set may be a built-in name, which has no suffix.
+    if key in PATH_KEYS and isinstance(values, str) and (key == "path" or Path(values).suffix):
+        return str(folder / Path(values).expanduser())
+    return values
+
+
+def _anchored_corpora(sources: Any, folder: Path) -> Any:
+    listed = sources if isinstance(sources, list) else [sources]
+    return [_anchored(source, folder, "path") for source in listed]
+
+
+def _with_analysis(values: Values) -> Values:
+    """With a built-in analysis written out in place of its name."""
+    if isinstance(values.get("analysis"), str):
+        return {**values, "analysis": read_yaml(find(values["analysis"], "analyses"))}
+    return values

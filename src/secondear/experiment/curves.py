@@ -1,0 +1,42 @@
+"""Learning curves, as lines of JSON in a train step's folder. Progress bars and MLflow read them."""
+
+import json
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from secondear.core.store import Step
+
+CURVES = "curves.jsonl"
+
+
+class Point(NamedTuple):
+    step: int
+    metrics: dict[str, float]
+    progress: float
+    time: float
+
+
+class CurveWriter:
+    """The Observer that every run learns under."""
+
+    def __init__(self, folder: Path) -> None:
+        self.path = folder / CURVES
+
+    def __call__(self, step: int, metrics: dict[str, float], progress: float) -> None:
+        # The newline comes first, so that a line cut off by a kill never joins the next.
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write("\n" + json.dumps(Point(step, metrics, progress, time.time())))
+
+
+def read_curves(train: Step) -> list[Point]:
+    """The points so far. Those that a resumed run went over again appear once."""
+    points = {}
+    for folder in (train.partial, train.folder):
+        with suppress(FileNotFoundError):
+            for line in (folder / CURVES).read_bytes().splitlines():
+                with suppress(ValueError, TypeError):
+                    point = Point(*json.loads(line))
+                    points[point.step, *point.metrics] = point
+    return list(points.values())

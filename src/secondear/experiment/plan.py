@@ -1,0 +1,150 @@
+"""A plan: every run of an experiment as a graph of steps, checked before anything is trained."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from secondear.analysis.report import check_analysis
+from secondear.core.keys import key_of
+from secondear.core.store import Step
+from secondear.experiment import steps
+from secondear.experiment.battery import Battery, before_each_stage, build_battery
+from secondear.experiment.grid import Condition, conditions
+from secondear.experiment.schema import Experiment
+from secondear.experiment.speech import Sample, Speech, gather
+from secondear.experiment.steps import Learner, Sitting
+from secondear.experiment.trained import Card
+from secondear.experiment.upbringing import Nursery, Upbringing
+from secondear.experiment.workers import Workers
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """One task on one sample, as one listener takes it."""
+
+    task: str
+    sample: str
+    sittings: list[Sitting]
+    ears: steps.Ears
+    percepts: Step
+    responses: Step
+
+
+@dataclass(frozen=True)
+class Run:
+    """One listener and its scores. `labels` are its columns in results.csv."""
+
+    name: str
+    labels: dict[str, Any]
+    settings: Experiment
+    learner: Learner
+    upbringing: Upbringing | None
+    scorings: list[Scoring]
+    card: Step
+
+    @property
+    def steps(self) -> list[Step]:
+        """In the order in which they are done."""
+        scored = [step for s in self.scorings for step in (s.percepts, s.responses)]
+        return [self.learner.train, self.card, *scored]
+
+
+@dataclass(frozen=True)
+class Plan:
+    experiment: Experiment
+    speech: Speech
+    battery: Battery
+    factors: dict[str, list[Any]]
+    runs: list[Run] = field(default_factory=list)
+
+    @property
+    def key(self) -> str:
+        settings = self.experiment.model_dump(mode="json", exclude={"machine", "export"})
+        return key_of(settings, [step.key for run in self.runs for step in run.steps])
+
+    @property
+    def features(self) -> list[Step]:
+        ears = [e for run in self.runs for e in (run.learner.ears, *(s.ears for s in run.scorings))]
+        return list(dict.fromkeys(step for each in ears for step in each.banks.values()))
+
+    @property
+    def notes(self) -> list[str]:
+        raised = [note for run in self.runs if run.upbringing for note in run.upbringing.notes]
+        return list(dict.fromkeys([*self.speech.notes, *raised, *self.battery.notes]))
+
+
+def make_plan(experiment: Experiment, workers: Workers) -> Plan:
+    """Prepare speech, exposures and trials, and lay out the steps that remain."""
+    grid = conditions(experiment)
+    factors = {
+        factor: list(dict.fromkeys(condition.factors[factor] for condition in grid))
+        for factor in grid[0].factors
+    }
+    check_analysis(experiment.analysis, factors, experiment.tasks)
+    device = experiment.machine.resolved_device()
+    speech = gather(experiment, workers)
+    samples = speech.training()
+    plan = Plan(experiment, speech, build_battery(speech), factors)
+    nursery = Nursery(speech, workers, device)
+    # Seed by seed, so that an interrupted experiment has whole replicates.
+    for seed in range(1, experiment.seeds + 1):
+        for number, sample in enumerate(samples, 1):
+            replicate = f"sample {number} · seed {seed}" if samples[1:] else f"seed {seed}"
+            for condition in grid:
+                plan.runs.append(_learner_run(plan, nursery, condition, sample, seed, replicate))
+    for name, listener in experiment.baselines.items():
+        learner = Learner(listener, None, "", steps.Ears({}), 0, device)
+        labels = {"listener": name, "model": name}
+        plan.runs.append(_run(plan, labels, experiment, learner, None))
+    return plan
+
+
+def _learner_run(
+    plan: Plan, nursery: Nursery, condition: Condition, sample: Sample, seed: int, replicate: str
+) -> Run:
+    listener = condition.settings.listener
+    # A corpus that serves in two samples must not give the same model as two replicates.
+    drawn = seed + 100_000 * sample.reuse
+    upbringing = nursery.upbringing(condition.settings, sample, drawn)
+    ears = plan.speech.ears(upbringing.corpora, listener.front_end)
+    learner = Learner(listener, upbringing.step, upbringing.digest, ears, drawn, nursery.device)
+    name = " · ".join([*map(str, condition.factors.values()), replicate])
+    labels = {
+        "listener": listener.kind,
+        **condition.factors,
+        "seed": seed,
+        "train_sample": sample.name,
+        "replicate": replicate,
+        "model": name,
+    }
+    return _run(plan, labels, condition.settings, learner, upbringing)
+
+
+def _run(
+    plan: Plan,
+    labels: dict[str, Any],
+    settings: Experiment,
+    learner: Learner,
+    upbringing: Upbringing | None,
+) -> Run:
+    stages = upbringing.stages if upbringing else 1
+    sat = [(b.name, b.task, b.sample, b.sittings(stages), b.corpora) for b in plan.battery.blocks]
+    if upbringing:
+        sat += [
+            (name, task, "exposure", before_each_stage(task, upbringing), upbringing.corpora)
+            for name, task in plan.experiment.tasks.items()
+            if task.source == "next_stage"
+        ]
+    scorings = []
+    for name, task, sample, sittings, corpora in sat:
+        ears = plan.speech.ears(corpora, learner.listener.front_end)
+        percepts = learner.perceive(sittings, ears)
+        responses = steps.respond(task, sittings, percepts)
+        scorings.append(Scoring(name, sample, sittings, ears, percepts, responses))
+    card = Card(
+        listener=learner.listener,
+        train=learner.train.key,
+        stages=stages,
+        seed=learner.seed,
+        synthetic=bool(upbringing and upbringing.synthetic),
+    )
+    return Run(labels["model"], labels, settings, learner, upbringing, scorings, card.step())

@@ -1,0 +1,175 @@
+"""The settings of an experiment, composed from those that each package owns."""
+
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import (
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    SerializeAsAny,
+    model_validator,
+)
+
+from secondear.analysis.settings import Analysis
+from secondear.core.errors import suggest
+from secondear.core.listener import Listener
+from secondear.core.settings import Settings
+from secondear.core.task import Task
+from secondear.corpus.settings import ReadSettings
+from secondear.corpus.splits import Role, Speakers
+from secondear.experiment.machine import Machine
+from secondear.exposure.mixture import Mixture
+from secondear.exposure.sessions import Sessions
+from secondear.exposure.units import Pairs
+from secondear.exposure.vcv import Inventory
+
+ROLES: tuple[Role, ...] = ("train", "dev", "test")
+
+T = TypeVar("T")
+
+
+def _registered(group: str) -> BeforeValidator:
+    """Validate with the class that `kind` names among the entry points of `group`."""
+
+    def choose(given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        known = entry_points(group=f"secondear.{group}")
+        kind = str(given.get("kind", ""))
+        if kind not in known.names:
+            raise ValueError(f"'{kind}' is not a kind of {group}. {suggest(kind, known.names)}")
+        return known[kind].load().model_validate(given)
+
+    return BeforeValidator(choose)
+
+
+AnyListener = Annotated[SerializeAsAny[Listener], _registered("listeners")]
+AnyTask = Annotated[SerializeAsAny[Task], _registered("tasks")]
+OneOrMore = Annotated[list[T], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]
+# Names become parts of file names and of MLflow's keys.
+Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=60)]
+
+
+class Source(ReadSettings):
+    """A corpus on disk: its path alone, or `path` with settings for reading it."""
+
+    path: Path
+
+
+Corpora = dict[
+    str,
+    OneOrMore[
+        Annotated[Source, BeforeValidator(lambda x: {"path": x} if isinstance(x, str) else x)]
+    ],
+]
+
+
+class Synthesis(Settings):
+    """The speech that stands in wherever no corpus is given."""
+
+    # Training corpora per language, and test corpora, each from voices of its own.
+    samples: PositiveInt = 1
+    # Settings of `secondear.corpus.synthesis`, by role.
+    train: dict[str, Any] = Field(default_factory=dict)
+    dev: dict[str, Any] = Field(default_factory=dict)
+    test: dict[str, Any] = Field(default_factory=dict)
+    # Changes to those for one language: {language: {role: settings}}.
+    languages: dict[str, dict[Role, dict[str, Any]]] = Field(default_factory=dict)
+
+
+class Export(Settings):
+    """What goes into the output folder besides the report and its tables."""
+
+    # Trial-level responses, as a CSV for each task.
+    responses: bool = False
+    # Playable tokens of natural speech in the report. Reports get shared, and corpora are licensed.
+    audio: bool = False
+
+
+class Experiment(Settings):
+    name: Name
+    title: str = ""
+    description: str = ""
+    # In the order of a ratio's shares; for sessions, the first language and then the second.
+    languages: list[Name] = Field(min_length=1)
+    test_language: str
+
+    train: Corpora = Field(default_factory=dict)
+    dev: Corpora = Field(default_factory=dict)
+    test: Corpora = Field(default_factory=dict)
+    synthesis: Synthesis = Synthesis()
+    speakers: Speakers = Speakers()
+    # For a language that has one, the tokens are its VCVs.
+    inventory: dict[str, Inventory] = Field(default_factory=dict)
+
+    exposure: Annotated[Mixture | Sessions, Field(discriminator="kind")]
+    pairs: Pairs = Pairs()
+    listener: AnyListener
+    # Listeners that learn nothing, scored once beside the grid.
+    baselines: dict[Name, AnyListener] = Field(default_factory=dict)
+    tasks: dict[Name, AnyTask] = Field(min_length=1)
+
+    # A factor's levels: values of the setting that it names, or {level: settings to change}.
+    grid: dict[str, OneOrMore[Any] | dict[str, dict[str, Any]]] = Field(default_factory=dict)
+    seeds: int = Field(1, ge=1, le=10_000)
+
+    analysis: Analysis = Analysis()
+    export: Export = Export()
+    machine: Machine = Machine()
+
+    def corpora(self, role: Role) -> dict[str, list[Source]]:
+        return {"train": self.train, "dev": self.dev, "test": self.test}[role]
+
+    @model_validator(mode="after")
+    def _languages_are_known(self) -> Self:
+        if len(set(self.languages)) < len(self.languages):
+            raise ValueError("languages: a language is listed twice")
+        named = {
+            "test_language": [self.test_language],
+            "inventory": list(self.inventory),
+            "synthesis.languages": list(self.synthesis.languages),
+            **{role: list(self.corpora(role)) for role in ROLES},
+            **{f"tasks.{name}": list(task.languages) for name, task in self.tasks.items()},
+        }
+        for where, languages in named.items():
+            for language in languages:
+                if language not in self.languages:
+                    raise ValueError(
+                        f"{where}: '{language}' is not a language of this experiment, whose "
+                        f"languages are {', '.join(self.languages)}"
+                    )
+        return self
+
+    @model_validator(mode="after")
+    def _parts_fit(self) -> Self:
+        if isinstance(self.exposure, Mixture):
+            taught, shares = "pairs", len(self.exposure.shares)
+            if shares != len(self.languages):
+                raise ValueError(
+                    f"the ratio '{self.exposure.ratio}' has {shares} share(s), but needs one for "
+                    f"each of {':'.join(self.languages)}"
+                )
+        else:
+            taught = "labels"
+            if len(self.languages) != 2 or set(self.inventory) != set(self.languages):
+                raise ValueError("sessions need two languages, and an inventory for each")
+        if self.listener.learns_from not in (taught, "nothing"):
+            raise ValueError(
+                f"the listener {self.listener.kind} learns from {self.listener.learns_from}, but "
+                f"an exposure of kind {self.exposure.kind} gives {taught}"
+            )
+        for name, baseline in self.baselines.items():
+            if baseline.learns_from != "nothing":
+                raise ValueError(f"baselines.{name}: a {baseline.kind} listener has to learn")
+        for name, task in self.tasks.items():
+            for listener in (self.listener, *self.baselines.values()):
+                if listener.gives not in task.takes:
+                    raise ValueError(
+                        f"the task {name} takes {' or '.join(task.takes)}, but the listener "
+                        f"{listener.kind} gives {listener.gives}"
+                    )
+            if task.source == "next_stage" and isinstance(self.exposure, Mixture):
+                raise ValueError(f"the task {name} needs an exposure of several stages")
+        return self

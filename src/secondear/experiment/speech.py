@@ -1,0 +1,189 @@
+"""All the speech of an experiment, by role and language, with no speaker in two roles."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import pandas as pd
+
+from secondear.core.errors import NoTrialsError, UserError, some
+from secondear.core.keys import key_of
+from secondear.core.settings import Settings
+from secondear.core.tokens import Tokens, join
+from secondear.corpus.matching import match
+from secondear.corpus.splits import Part, Role, speakers_of, split
+from secondear.experiment import corpora
+from secondear.experiment.corpora import Corpus
+from secondear.experiment.schema import ROLES, Experiment, Source
+from secondear.experiment.stand_ins import stand_ins
+from secondear.experiment.steps import Ears
+from secondear.experiment.workers import Workers
+from secondear.exposure.mixture import Mixture
+from secondear.exposure.vcv import vcv_tokens
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Parts that are heard together: one corpus of each language, or all development data."""
+
+    name: str
+    parts: list[Part]
+    key: str
+    # How often before one of its corpora has stood in, for want of one of its own.
+    reuse: int = 0
+
+    @property
+    def tokens(self) -> Tokens:
+        return join([part.tokens for part in self.parts])
+
+
+@dataclass
+class Speech:
+    experiment: Experiment
+    corpora: dict[str, Corpus]
+    parts: list[Part]
+    notes: list[str]
+    # Table 1: a row for each part of a sample, as it was really used.
+    used: dict[tuple[str, ...], dict[str, object]] = field(default_factory=dict)
+
+    @property
+    def synthetic(self) -> bool:
+        return any(part.tokens["synthetic"].any() for part in self.parts)
+
+    def training(self) -> list[Sample]:
+        """The nth sample has the nth corpus of each language, cut to match."""
+        return self._crossed("train", self.experiment.languages)
+
+    def testing(self, role: Role, languages: list[str]) -> list[Sample]:
+        """A sample for each test corpus, or one of all development data."""
+        if role == "test":
+            return self._crossed(role, languages)
+        parts = [part for language in languages for part in self._parts(role, language)]
+        seen = " (seen speakers)" if any(part.seen_speakers for part in parts) else ""
+        return [self._sample("development" + seen, parts)]
+
+    def ears(self, names: Iterable[str], front_end: Settings) -> Ears:
+        return Ears({name: self.corpora[name].features(front_end) for name in sorted(set(names))})
+
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.used.values())
+
+    def _parts(self, role: Role, language: str) -> list[Part]:
+        parts = [part for part in self.parts if (part.role, part.language) == (role, language)]
+        if not parts and role == "test":
+            self.notes.append(f"No test speech was given in {language}: development data stand in.")
+            return self._parts("dev", language)
+        return parts
+
+    def _crossed(self, role: Role, languages: list[str]) -> list[Sample]:
+        choices = [self._parts(role, language) for language in languages]
+        if len({part.tokens["synthetic"].any() for own in choices for part in own}) > 1 and (
+            len(languages) > 1
+        ):
+            error = UserError if role == "train" else NoTrialsError
+            raise error(_confounded(role, [part for own in choices for part in own]))
+        samples = []
+        for n in range(max(map(len, choices))):
+            parts = [own[n % len(own)] for own in choices]
+            name = " + ".join(part.corpus for part in parts)
+            if role == "train" and self._matches:
+                cut, notes = match({part.corpus: part.tokens for part in parts})
+                parts = [replace(part, tokens=cut[part.corpus]) for part in parts]
+                self.notes += notes
+            reuse = max(n // len(own) for own in choices)
+            samples.append(replace(self._sample(name, parts), reuse=reuse))
+        return samples
+
+    @property
+    def _matches(self) -> bool:
+        return self.experiment.speakers.match and isinstance(self.experiment.exposure, Mixture)
+
+    def _sample(self, name: str, parts: list[Part]) -> Sample:
+        ready = []
+        for part in parts:
+            if inventory := self.experiment.inventory.get(part.language):
+                tokens, notes = vcv_tokens(part.tokens, inventory)
+                part = replace(part, tokens=tokens)
+                self.notes += notes
+            ready.append(part)
+            self.used[part.role, part.corpus, name if part.role == "train" else ""] = _row(
+                part, name
+            )
+        contents = [
+            (self.corpora[part.corpus].fingerprint, part.tokens[["id", "label"]]) for part in ready
+        ]
+        return Sample(name, ready, key_of(contents, self.experiment.inventory))
+
+
+def gather(experiment: Experiment, workers: Workers) -> Speech:
+    """Read the corpora that are given, split their speakers, and synthesise what is missing."""
+    if experiment.train and (
+        lacking := [x for x in experiment.languages if x not in experiment.train]
+    ):
+        raise UserError(
+            f"Training speech is given for {some(list(experiment.train))} but not {some(lacking)}, "
+            "which would be synthetic. That difference would pass for an effect of language. "
+            f"Add --train {lacking[0]}=PATH."
+        )
+    found: dict[str, Corpus] = {}
+    given = []
+    for role, language, name, source in _named_sources(experiment):
+        if name not in found:
+            found[name] = corpora.from_disk(source, name, language)
+        given.append(Part(role, language, name, found[name].tokens()))
+    parts, notes = split(given, experiment.test_language, experiment.speakers)
+
+    specs = stand_ins(experiment, {(part.role, part.language) for part in parts})
+    spoken = {name: corpora.synthesised(spec, name) for name, spec in specs.items()}
+    workers.run_all([corpus.step.result for corpus in spoken.values() if not corpus.step.done])
+    for name, spec in specs.items():
+        parts.append(Part(spec.role, spec.language, name, spoken[name].tokens()))
+    return Speech(experiment, found | spoken, parts, notes)
+
+
+def _named_sources(experiment: Experiment) -> list[tuple[Role, str, str, Source]]:
+    """Each corpus with a name that is its own: its folder's, lengthened where two would clash."""
+    listed = [
+        (role, language, source)
+        for role in ROLES
+        for language, sources in experiment.corpora(role).items()
+        for source in sources
+    ]
+    names: dict[tuple[str, Path, str], str] = {}
+    named = []
+    for role, language, source in listed:
+        path = source.path.expanduser().resolve()
+        identity = language, path, key_of(source.model_dump(mode="json", exclude={"path"}))
+        if identity not in names:
+            own = [source.name] if source.name else []
+            options = [*own, *("-".join(path.parts[-size:]) for size in (1, 2, 3))]
+            options.append(f"{path.name}-{len(names) + 1}")
+            names[identity] = next(name for name in options if name not in names.values())
+        if (role, language, names[identity]) in [entry[:3] for entry in named]:
+            raise UserError(f"{source.path} is given twice for {role}.{language}.")
+        named.append((role, language, names[identity], source))
+    return named
+
+
+def _row(part: Part, sample: str) -> dict[str, object]:
+    speakers = speakers_of(part.tokens)
+    return {
+        "role": part.role,
+        "language": part.language,
+        "sample": sample,
+        "corpus": part.corpus,
+        "speakers": len(speakers),
+        "female": int((speakers["sex"] == "f").sum()),
+        "male": int((speakers["sex"] == "m").sum()),
+        "minutes": round(speakers["seconds"].sum() / 60, 1),
+        "words": int(speakers["items"].sum()),
+    }
+
+
+def _confounded(role: Role, parts: list[Part]) -> str:
+    synthetic = [part.corpus for part in parts if part.tokens["synthetic"].any()]
+    natural = [part.corpus for part in parts if part.corpus not in synthetic]
+    return (
+        f"{some(synthetic)} is synthetic and {some(natural)} is natural speech. That difference "
+        f"would pass for an effect of language. Give natural speech for each with --{role}."
+    )

@@ -1,0 +1,161 @@
+"""The steps of a run: trials, train, perceive and respond.
+
+Each function gives a Step. Its identity lists everything that its output depends on, and its
+`make` holds only other steps and settings, so that it can be sent to another process or node.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from secondear.core.errors import UserError, some
+from secondear.core.exposure import Exposure
+from secondear.core.listener import Context, Listener
+from secondear.core.percepts import Percepts
+from secondear.core.sequences import Sequences
+from secondear.core.store import Step
+from secondear.core.task import Responses, Task, Trials
+from secondear.core.tokens import Tokens
+from secondear.experiment.curves import CurveWriter
+from secondear.features.bank import FeatureBank
+
+LEAST_SECONDS = 10
+MODEL = "model"
+
+
+@dataclass(frozen=True)
+class Ears:
+    """A `Hear` over several corpora, from the features step of each."""
+
+    banks: dict[str, Step]
+
+    @property
+    def key(self) -> dict[str, str]:
+        return {corpus: step.key for corpus, step in self.banks.items()}
+
+    def __call__(self, tokens: Tokens) -> Sequences:
+        groups = tokens.groupby("corpus", sort=False).indices
+        parts = [
+            open_bank(self.banks[str(corpus)].result()).frames(tokens.iloc[rows])
+            for corpus, rows in groups.items()
+        ]
+        if len(parts) == 1:
+            return parts[0]
+        lengths = np.concatenate([part.lengths for part in parts])
+        joined = Sequences(np.concatenate([part.data for part in parts]), np.cumsum([0, *lengths]))
+        return joined.take(np.argsort(np.concatenate(list(groups.values()))))
+
+
+open_bank = lru_cache(maxsize=32)(FeatureBank)
+
+
+def require_enough_speech(bank: FeatureBank, tokens: Tokens, corpus: str) -> None:
+    """Normalising a few tokens against themselves erases the very contrasts that they carry."""
+    seconds = bank.speakers.set_index("speaker")["seconds"]
+    if bank.front_end.normalisation == "pooled":
+        seconds = pd.Series({"all speakers together": seconds.sum()})
+    else:
+        seconds = seconds[tokens["speaker"].unique()]
+    if bank.front_end.normalisation != "none" and len(few := seconds[seconds < LEAST_SECONDS]):
+        raise UserError(
+            f"{corpus}: normalisation needs {LEAST_SECONDS} s of speech, but there is less from "
+            f"{some([f'{name} ({own:.1f} s)' for name, own in few.items()])}. Group each speaker's "
+            "files in one folder, add more of their speech, or pool the set (--pool for `embed`, "
+            "--set listener.front_end.normalisation=pooled for `run`)."
+        )
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A listener with one upbringing. `exposure` is None for one that learns nothing."""
+
+    listener: Listener
+    exposure: Step | None
+    # A digest of what is heard, so that two experiments that arrive at it share the model.
+    heard: str
+    ears: Ears
+    seed: int
+    device: str
+
+    @cached_property
+    def train(self) -> Step:
+        listener = self.listener
+        identity = (
+            (listener.kind, listener.version, listener.learning_key(self.device)),
+            (self.heard, self.ears.key, self.seed),
+        )
+        return Step.of("train", identity, self._learn, resumable=True)
+
+    def _learn(self, folder: Path) -> None:
+        (folder / MODEL).mkdir(exist_ok=True)
+        if self.exposure:
+            context = Context(folder / MODEL, self.ears, self.seed, self.device)
+            self.listener.learn(Exposure.load(self.exposure.result()), context, CurveWriter(folder))
+
+    def perceive(self, sittings: list["Sitting"], ears: Ears) -> Step:
+        identity = self.train.key, self.listener, self.device, ears.key, _keys(sittings)
+        return Step.of("perceive", identity, partial(self._perceive, sittings, ears))
+
+    def _perceive(self, sittings: list["Sitting"], ears: Ears, folder: Path) -> None:
+        context = Context(self.train.result() / MODEL, ears, self.seed, self.device)
+        for sitting in sittings:
+            tokens = sitting.load().tokens
+            percepts = self.listener.perceive(tokens, context, sitting.stage)
+            percepts.require_finite(tokens)
+            percepts.save(folder / sitting.name)
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """A set of trials, put to the snapshot of one stage. Its scores are those of `session`."""
+
+    trials: Step
+    stage: int = 0
+    session: int | None = None
+
+    @property
+    def name(self) -> str:
+        return f"stage-{self.stage}"
+
+    def load(self) -> Trials:
+        return _load_trials(self.trials.result())
+
+
+_load_trials = lru_cache(maxsize=4)(Trials.load)
+
+
+def trials(task: Task, heard: object, tokens: Callable[[], Tokens]) -> Step:
+    """The finished trials of a task. `heard` stands for the tokens, which may not be needed."""
+    identity = task.version, task, heard
+    return Step.of("trials", identity, lambda to: task.trials(tokens()).save(to)).finished()
+
+
+def respond(task: Task, sittings: list[Sitting], percepts: Step) -> Step:
+    identity = task.version, task, percepts.key, _keys(sittings)
+    return Step.of("respond", identity, partial(_respond, task, sittings, percepts))
+
+
+def _respond(task: Task, sittings: list[Sitting], percepts: Step, folder: Path) -> None:
+    heard = percepts.result()
+    answers = [task.respond(s.load(), Percepts.load(heard / s.name)) for s in sittings]
+
+    def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+        labelled = [
+            table if sitting.session is None else table.assign(session=sitting.session)
+            for sitting, table in zip(sittings, tables, strict=True)
+        ]
+        return pd.concat(labelled, ignore_index=True)
+
+    Responses(
+        joined([answer.scores for answer in answers]),
+        joined([answer.trials for answer in answers]),
+        {name: joined([answer.details[name] for answer in answers]) for name in answers[0].details},
+    ).save(folder)
+
+
+def _keys(sittings: list[Sitting]) -> list[tuple[str, int, int | None]]:
+    return [(sitting.trials.key, sitting.stage, sitting.session) for sitting in sittings]

@@ -1,0 +1,95 @@
+"""A trained listener outside its experiment: find it again, and let it hear new speech."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from pydantic import PositiveInt
+
+from secondear.core.errors import UserError, suggest
+from secondear.core.listener import Context
+from secondear.core.percepts import Percepts
+from secondear.core.settings import Settings, validate
+from secondear.core.store import Step, store_root
+from secondear.core.text import read_text
+from secondear.core.tokens import Tokens
+from secondear.experiment.board import posted_boards
+from secondear.experiment.schema import AnyListener
+from secondear.experiment.steps import MODEL, require_enough_speech
+from secondear.features.bank import FeatureBank, build_bank
+
+CARD = "listener.json"
+
+
+class Card(Settings):
+    """What it takes to use a trained model. Listeners that share a model each have their own."""
+
+    format: Literal[1] = 1
+    listener: AnyListener
+    # The key of the train step.
+    train: str
+    stages: PositiveInt
+    seed: int
+    # Whether it was raised on synthetic speech.
+    synthetic: bool
+
+    def step(self) -> Step:
+        return Step.of("listener", self, self._write)
+
+    def _write(self, folder: Path) -> None:
+        (folder / CARD).write_text(self.model_dump_json(indent=1), encoding="utf-8")
+
+
+@dataclass(frozen=True)
+class Trained:
+    card: Card
+    folder: Path
+
+    def perceive(self, tokens: Tokens, of: Tokens, pool: bool, stage: int | None) -> Percepts:
+        """The percepts of `tokens`, normalised as in training by all the speech `of` the corpus."""
+        listener, last = self.card.listener, self.card.stages - 1
+        if stage is not None and not 0 <= stage <= last:
+            raise UserError(f"This model has the snapshots 0 to {last}, and not {stage}.")
+        front_end: Any = listener.front_end
+        if pool and front_end.normalisation == "speaker":
+            front_end = front_end.model_copy(update={"normalisation": "pooled"})
+        with TemporaryDirectory(ignore_cleanup_errors=True) as frames:
+            build_bank(of, front_end, Path(frames))
+            bank = FeatureBank(Path(frames))
+            require_enough_speech(bank, tokens, tokens["corpus"].iloc[0])
+            context = Context(self.folder, bank.frames, self.card.seed)
+            percepts = listener.perceive(tokens, context, last if stage is None else stage)
+        percepts.require_finite(tokens)
+        return percepts
+
+
+def open_model(model: str | Path) -> Trained:
+    """By its run's name in MLflow, its key in models.csv, or a downloaded `checkpoint` folder."""
+    folder = _locate(str(model))
+    try:
+        card = validate(Card, json.loads(read_text(folder / CARD)), str(folder / CARD))
+    except (ValueError, RecursionError):
+        raise UserError(f"{folder / CARD} is damaged. Download it again.") from None
+    if (folder / MODEL).is_dir() or card.listener.learns_from == "nothing":
+        return Trained(card, folder / MODEL)
+    return Trained(card, Step(store_root() / "train" / card.train).result() / MODEL)
+
+
+def _locate(model: str) -> Path:
+    for folder in (Path(model).expanduser(), store_root() / "listener" / model):
+        if (folder / CARD).is_file():
+            return folder
+    cards = {
+        f"{board.name} · {entry.name}": entry.steps[1].folder
+        for board in posted_boards()
+        for entry in board.entries
+        if entry.state == "done"
+    }
+    # The dots are awkward to type.
+    plain = {tuple(name.replace("·", " ").split()): folder for name, folder in cards.items()}
+    if found := plain.get(tuple(model.replace("·", " ").split())):
+        return found
+    hint = suggest(model, cards) if cards else f"Nothing has been trained in {store_root()}."
+    raise UserError(f"'{model}' is not a run's name, a model's key or a checkpoint folder. {hint}")
