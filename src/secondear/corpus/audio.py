@@ -20,7 +20,7 @@ from secondear.core.errors import UserError
 RATE = 16_000
 LOWEST_RATE, HIGHEST_RATE = 1_000, 768_000
 
-_BLOCK = 1 << 20  # Samples held at once, over all channels.
+_BLOCK = 1 << 18  # Samples held at once, over all channels.
 _ZERO_CROSSINGS = 32  # On each side of the resampling filter.
 _UNKNOWN_SIZE = 0x7FFF0000  # A program that writes to a pipe declares a size of this or more.
 

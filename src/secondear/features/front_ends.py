@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Annotated, ClassVar, Literal, TypeAlias
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 
 from secondear.core.errors import UserError
@@ -92,14 +93,17 @@ class KaldiMfcc(_FrontEnd):
     energy_floor: float = Field(1.0, ge=0, le=1e12)
 
     def analyse(self, samples: np.ndarray) -> np.ndarray:
-        frames = cepstra.windows(np.asarray(samples, np.float32) * cepstra.FULL_SCALE)
-        if self.dither:
-            noise = generator("dither", samples).standard_normal(frames.shape, np.float32)
-            frames = frames + self.dither * noise
-        povey = (np.hanning(self.window) ** 0.85).astype(np.float32)
-        channels, energy = cepstra.filter_bank(
-            frames, povey, cepstra.mel_filters(23, lowest=20), centre=True, power=True
-        )
+        from secondear.features.kernel import filter_bank
+
+        samples, shift = np.ascontiguousarray(samples, np.float32), self.shift
+        if self.dither and len(samples) >= self.window:
+            # Each window gets noise of its own, so the windows are laid end to end.
+            windows = sliding_window_view(samples, self.window)[::shift]
+            noise = generator("dither", samples).standard_normal(windows.shape, np.float32)
+            samples = (windows + self.dither / cepstra.FULL_SCALE * noise).ravel()
+            shift = self.window
+        povey, filters = np.hanning(self.window) ** 0.85, cepstra.mel_filters(23, lowest=20)
+        channels, energy = filter_bank(samples, shift, povey, filters, centre=True, power=True)
         mfcc = np.log(channels.clip(min=_EPSILON)) @ cepstra.liftered_dct(23, np.arange(13))
         if self.use_energy:
             mfcc[:, 0] = np.log(energy.clip(min=max(self.energy_floor, _EPSILON)))
@@ -119,11 +123,11 @@ class HtkMfcc(_FrontEnd):
     kind: Literal["htk"] = "htk"
 
     def analyse(self, samples: np.ndarray) -> np.ndarray:
-        frames = cepstra.windows(np.asarray(samples, np.float32) * cepstra.FULL_SCALE)
-        hamming = np.hamming(self.window).astype(np.float32)
-        channels, energy = cepstra.filter_bank(
-            frames, hamming, cepstra.mel_filters(26, lowest=0), centre=False, power=False
-        )
+        from secondear.features.kernel import filter_bank
+
+        samples, shift = np.ascontiguousarray(samples, np.float32), self.shift
+        hamming, filters = np.hamming(self.window), cepstra.mel_filters(26, lowest=0)
+        channels, energy = filter_bank(samples, shift, hamming, filters, centre=False, power=False)
         mfcc = np.log(channels.clip(min=1)) @ cepstra.liftered_dct(26, np.arange(1, 13))
         return np.column_stack([mfcc, np.log(energy.clip(min=_EPSILON))]).astype(np.float32)
 
