@@ -1,0 +1,208 @@
+"""ABX discrimination of a contrast, in minimal-pair words or in phones."""
+
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import Field, model_validator
+
+from secondear.core.errors import NoTrialsError
+from secondear.core.keys import generator
+from secondear.core.percepts import PerceptKind, Percepts
+from secondear.core.task import Responses, Task, Trials
+from secondear.core.tokens import Tokens
+from secondear.tasks.averaging import Order, average, averages
+from secondear.tasks.cells import (
+    Groups,
+    cells_across,
+    cells_within,
+    in_both_directions,
+    list_triplets,
+)
+from secondear.tasks.contrasts import Phones, Position, Words, positions
+from secondear.tasks.space import Distance, Space
+from secondear.tasks.triplets import NEEDS, by_id, keep_used
+
+# Schatz's recipe. The fields' own defaults are for words, of which one token each is enough.
+_FOR_PHONES = {"speakers": "within", "min_group": 2, "both_directions": True}
+_LABELS = ["contrast", "position", "pair"]
+
+
+class AbxTask(Task):
+    """Is X nearer to A, which has the same phone or word, than to B, which has the other?
+
+    A group is one speaker's tokens of one word, or of one phone between the same neighbours.
+    """
+
+    takes: ClassVar[tuple[PerceptKind, ...]] = ("vectors", "frames")
+
+    kind: Literal["abx"] = "abx"
+    unit: Literal["word", "phone"] = "word"
+    contrasts: tuple[tuple[str, str], ...] = Field(min_length=1)
+    position: Position = "any"
+    # Who speaks X in the main score. The other choice is reported as a variant.
+    speakers: Literal["across", "within"] = "across"
+    # Smaller groups are left out, and larger ones are sampled down.
+    min_group: int = Field(1, ge=1)
+    max_group: int | None = Field(5, ge=2)
+    # How many other speakers give X to each group.
+    x_speakers: int | None = Field(10, ge=1)
+    both_directions: bool = False
+    distance: Distance = "angular"
+    order: Order = "speakers-first"
+    # Every triplet is scored; this many, across and within speakers each, are also listed.
+    max_listed: int = Field(50_000, ge=1)
+    seed: int = 0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _recipe(cls, given: Any) -> Any:
+        phones = isinstance(given, dict) and given.get("unit") == "phone"
+        return _FOR_PHONES | given if phones else given
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "AbxTask":
+        if len({frozenset(pair) for pair in self.contrasts if len(set(pair)) == 2}) < len(
+            self.contrasts
+        ):
+            raise ValueError("each contrast needs two different phones, and may be given only once")
+        if self.max_group and self.max_group < self.min_group:
+            raise ValueError("max_group is below min_group")
+        return self
+
+    def trials(self, tokens: Tokens) -> Trials:
+        items, absent = self._items(tokens)
+        rng = generator("abx", self.seed)
+        groups = Groups.of(
+            items,
+            "side",
+            _LABELS,
+            ["speaker"],
+            rng,
+            smallest=self.min_group,
+            largest=self.max_group,
+        )
+        ways = {
+            "across": cells_across(groups, rng, self.x_speakers),
+            "within": cells_within(groups),
+        }
+        cells = pd.concat([found.assign(speakers=way) for way, found in ways.items()])
+        cells = in_both_directions(cells) if self.both_directions else cells
+        labels = items[_LABELS].iloc[groups.first(cells["a"])].reset_index(drop=True)
+        cells = cells.reset_index(drop=True).assign(**labels)
+
+        placed = cells[self._placed(cells)]
+        main = placed[placed["speakers"] == self.speakers]
+        for contrast, found in items.groupby("contrast"):
+            if not (main["contrast"] == contrast).any():
+                absent[str(contrast)] = self._why_none(found)
+        notes = [f"No trials for {contrast}. {why}" for contrast, why in absent.items()]
+        if main.empty:
+            raise NoTrialsError("\n".join(notes))
+
+        listed = []
+        for way in ways:
+            if not (placed["speakers"] == way).any():
+                notes.append(f"No {way}-speaker score: it needs {NEEDS[way]}.")
+            own = cells[cells["speakers"] == way]
+            if (total := own["triplets"].sum()) > self.max_listed:
+                notes.append(
+                    f"All {total:,} {way}-speaker triplets are scored; the trial-level responses "
+                    f"list a sample of {self.max_listed:,} (max_listed)."
+                )
+            found = list_triplets(groups, own, self.max_listed, rng)
+            listed.append(found.assign(cell=own.index[found["cell"]]))
+        notes += self._losses(items)
+
+        groups, triplets = groups.only(cells), pd.concat(listed, ignore_index=True)
+        token = items["token"].to_numpy()
+        kept, row = keep_used(tokens, token[groups.members])
+        tables = {
+            "members": pd.DataFrame({"token": row[token[groups.members]]}),
+            "groups": groups.table,
+            "cells": cells,
+            "triplets": triplets.assign(**{role: row[token[triplets[role]]] for role in "abx"}),
+        }
+        counts = cells[cells["speakers"] == self.speakers].groupby(["contrast", "position"])
+        counts = counts.agg(
+            pairs=("pair", "nunique"), cells=("a", "size"), triplets=("triplets", "sum")
+        ).reset_index()
+        return Trials(kept, counts.assign(in_score=self._placed(counts)), tables, notes)
+
+    def respond(self, trials: Trials, percepts: Percepts) -> Responses:
+        space = Space.of(percepts, trials.tokens, self.distance)
+        groups = Groups(trials.tables["members"]["token"].to_numpy(), trials.tables["groups"])
+        cells = space.score(groups, trials.tables["cells"])
+        scores = pd.DataFrame(
+            {
+                "metric": "abx_error",
+                "value": average(own, self.order),
+                "n": own["triplets"].sum(),
+                "variant": "" if way == self.speakers else way,
+            }
+            for way, own in cells[self._placed(cells)].groupby("speakers")
+        )
+        answers = by_id(space.answer(trials.tables["triplets"]), trials.tokens)
+        per = [*_LABELS, "speakers"]
+        labels = cells[per].iloc[answers.pop("cell")].reset_index(drop=True)
+        return Responses(
+            scores.sort_values("variant", ignore_index=True),
+            pd.concat([labels, answers], axis=1),
+            {"contrasts": averages(cells, per, self.order)},
+        )
+
+    def _items(self, tokens: Tokens) -> tuple[pd.DataFrame, dict[str, str]]:
+        """The items of every contrast that has some, and why each other contrast has none."""
+        units = Words(tokens) if self.unit == "word" else Phones(tokens)
+        found, absent = [], {}
+        for contrast in self.contrasts:
+            name = "-".join(contrast)
+            try:
+                items = units.items(contrast)
+            except NoTrialsError as error:
+                absent[name] = str(error)
+                continue
+            if items.empty:
+                count = (tokens["tier"] == self.unit).sum()
+                absent[name] = f"The {count:,} {self.unit} tokens have 0 {self._pairs} for it."
+            else:
+                found.append(items.assign(contrast=name, position=positions(items, self.position)))
+        if not found:
+            raise NoTrialsError("\n".join(f"No trials for {c}. {why}" for c, why in absent.items()))
+        return pd.concat(found, ignore_index=True), absent
+
+    @property
+    def _pairs(self) -> str:
+        return "minimal pair(s)" if self.unit == "word" else "context(s) with both phones"
+
+    def _placed(self, table: pd.DataFrame) -> pd.Series:
+        return (table["position"] == self.position) | (self.position == "any")
+
+    def _why_none(self, items: pd.DataFrame) -> str:
+        placed = items[self._placed(items)]
+        sides = placed.groupby(["pair", "speaker"])["side"].nunique()
+        return (
+            f"It has {items['pair'].nunique():,} {self._pairs}, {placed['pair'].nunique():,} in "
+            f"position '{self.position}', with {len(placed):,} tokens by "
+            f"{placed['speaker'].nunique():,} speaker(s); {(sides == 2).sum():,} time(s) one "
+            f"speaker says both sides. A triplet {self.speakers} speakers needs that, "
+            f"{NEEDS[self.speakers]}, and {self.min_group} or more tokens per group (min_group). "
+            "Add speech, or change `position` or `speakers`."
+        )
+
+    def _losses(self, items: pd.DataFrame) -> list[str]:
+        sizes = items.groupby([*_LABELS, "speaker", "side"]).size().to_numpy()
+        notes = []
+        if small := np.sum(sizes < self.min_group):
+            notes.append(
+                f"{small:,} of {len(sizes):,} groups have under {self.min_group} tokens and are "
+                "left out (min_group)."
+            )
+        if large := np.sum(sizes > (self.max_group or np.inf)):
+            notes.append(
+                f"{large:,} of {len(sizes):,} groups are sampled down to {self.max_group} tokens "
+                "(max_group)."
+            )
+        if self.x_speakers and items["speaker"].nunique() > self.x_speakers + 1:
+            notes.append(f"X comes from up to {self.x_speakers} speakers per group (x_speakers).")
+        return notes

@@ -1,0 +1,128 @@
+"""The tokens that carry a contrast: phones in their contexts, and words in minimal pairs.
+
+Both come as *items*: a row per token and pair, with `token` (its row position), `speaker`,
+`side` (0 or 1: which phone it has), `pair` (a name), and the phones `before` and `after` it.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from secondear.core.errors import NoTrialsError
+from secondear.core.tokens import PAUSE, Tokens
+from secondear.corpus.phones import find_phone, is_vowel
+
+Position: TypeAlias = Literal[
+    "any", "before_vowel", "before_consonant", "final", "initial", "after_vowel", "between_vowels"
+]
+
+
+class Phones:
+    """The phone tier, grouped by the neighbours of each phone."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        self.tokens = tier(tokens, "phone")
+        self.inventory = self.tokens["label"].unique().tolist()
+
+    def items(self, contrast: tuple[str, str]) -> pd.DataFrame:
+        sides = _sides(contrast, self.inventory)
+        found = self.tokens[self.tokens["label"].isin(list(sides))]
+        items = pd.DataFrame(
+            {
+                "token": found.index,
+                "speaker": found["speaker"],
+                "side": found["label"].map(sides),
+                "pair": found["previous"] + " _ " + found["next"],
+                "before": found["previous"],
+                "after": found["next"],
+            }
+        )
+        return items[items.groupby("pair")["side"].transform("nunique") == 2]
+
+
+class Words:
+    """The word tier, grouped by how each token was pronounced, so that homophones are one word."""
+
+    def __init__(self, tokens: Tokens) -> None:
+        words = tier(tokens, "word")
+        self.speakers = tokens["speaker"].to_numpy()
+        self.spellings = tokens["label"].str.lower().to_numpy()
+        said = words.groupby("pronunciation").indices
+        self.said = {
+            tuple(str(text).split()): words.index.to_numpy()[n] for text, n in said.items()
+        }
+        self.inventory = sorted({phone for phones in self.said for phone in phones})
+        if not self.inventory:
+            raise NoTrialsError(
+                f"None of the {len(words):,} words has a pronunciation, so minimal pairs cannot "
+                "be found. Add a phone tier."
+            )
+
+    def items(self, contrast: tuple[str, str]) -> pd.DataFrame:
+        sides = _sides(contrast, self.inventory)
+        frames: dict[tuple[tuple[str, ...], ...], tuple[list[int], ...]]
+        frames = defaultdict(lambda: ([], []))
+        for phones, rows in self.said.items():
+            for n, phone in enumerate(phones):
+                if phone in sides:
+                    frames[phones[:n], phones[n + 1 :]][sides[phone]].extend(rows.tolist())
+        pairs = []
+        for (left, right), both in frames.items():
+            if not all(both):
+                continue
+            # A word that is said both ways shows free variation, not a contrast.
+            varied = set(self.spellings[both[0]]) & set(self.spellings[both[1]])
+            kept = [[row for row in rows if self.spellings[row] not in varied] for rows in both]
+            if all(kept):
+                name = "-".join(_commonest(self.spellings[rows]) for rows in kept)
+                pairs.append((name, left, right, kept))
+        names = Counter(pair[0] for pair in pairs)
+        found = []
+        for name, left, right, kept in pairs:
+            pair = name if names[name] == 1 else f"{name} [{' '.join([*left, '_', *right])}]"
+            before, after = (PAUSE, *left)[-1], (*right, PAUSE)[0]
+            for side in (0, 1):
+                found += [(n, self.speakers[n], side, pair, before, after) for n in kept[side]]
+        return pd.DataFrame(found, columns=["token", "speaker", "side", "pair", "before", "after"])
+
+
+def tier(tokens: Tokens, name: str) -> Tokens:
+    """The tokens of one tier, indexed by their row positions in `tokens`."""
+    rows = np.flatnonzero(tokens["tier"] == name)
+    if not len(rows):
+        held = ", ".join(f"{n:,} {kind}" for kind, n in tokens["tier"].value_counts().items())
+        raise NoTrialsError(f"The speech has no {name} tokens. It has: {held or 'no tokens'}.")
+    return tokens.iloc[rows].set_axis(rows)
+
+
+def positions(items: pd.DataFrame, wanted: Position) -> list[str]:
+    """`wanted` for the items in that position; for the others, what follows the phone."""
+    around = list(zip(items["before"], items["after"], strict=True))
+    named = {pair: _position(*pair, wanted) for pair in set(around)}
+    return [named[pair] for pair in around]
+
+
+def _position(before: str, after: str, wanted: Position) -> str:
+    follows, precedes = (phone != PAUSE and is_vowel(phone) for phone in (before, after))
+    holds = {
+        "initial": before == PAUSE,
+        "after_vowel": follows,
+        "between_vowels": follows and precedes,
+    }
+    if holds.get(wanted):
+        return wanted
+    return "final" if after == PAUSE else "before_vowel" if precedes else "before_consonant"
+
+
+def _sides(contrast: tuple[str, str], inventory: list[str]) -> dict[str, int]:
+    first, second = (find_phone(phone, inventory, "ipa") for phone in contrast)
+    if shared := sorted(set(first) & set(second)):
+        raise NoTrialsError(f"The corpus writes both phones as '{shared[0]}'.")
+    return dict.fromkeys(first, 0) | dict.fromkeys(second, 1)
+
+
+def _commonest(spellings: Iterable[str]) -> str:
+    return "/".join(spelling for spelling, _ in Counter(spellings).most_common(3))
