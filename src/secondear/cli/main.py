@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from secondear.cli import features, run
+from secondear.cli import corpus, features, run
 from secondear.core.errors import UserError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run.run)
+app.add_typer(corpus.app, name="corpus")
 app.command()(features.features)
 app.command()(run.status)
 app.command()(run.ui)

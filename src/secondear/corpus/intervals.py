@@ -7,14 +7,13 @@ further column is text for Tokens.
 """
 
 from array import array
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from secondear.core.text import read_text
 from secondear.corpus.source import nfc
 
 Intervals: TypeAlias = pd.DataFrame
@@ -57,13 +56,8 @@ def from_tiers(tiers: Iterable[Tier]) -> Intervals:
     return rows.assign(
         label=names.take(np.asarray(codes)),
         start=np.asarray(starts),
-        end=np.asarray(ends),
+        end=np.minimum(
+            ends, 1e300
+        ),  # A number too large for a float must not mean the audio's end.
         line=np.asarray(lines),
     )
-
-
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank, trimmed, each after its number."""
-    for line, text in enumerate(read_text(path).split("\n"), 1):
-        if text := text.strip():
-            yield line, text

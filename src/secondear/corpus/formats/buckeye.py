@@ -1,17 +1,14 @@
-"""Buckeye's .words and .phones files, in the xlabel format: a header, `#`, then end times."""
+"""Buckeye's .words and .phones files, which give only end times."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from secondear.core.tables import NUMBER
-from secondear.core.text import FileError
-from secondear.corpus.intervals import Interval, Intervals, Tier, from_tiers, numbered_lines
-from secondear.corpus.problems import Problems
+from secondear.corpus.formats.lines import numbered_lines, xlabel
+from secondear.corpus.intervals import Intervals, Tier, from_tiers
 from secondear.corpus.source import Source
 
 TIERS = {".phones": "phone", ".words": "word"}
-_LINE = re.compile(rf"((?>{NUMBER}))\s+-?[0-9]+(?:\s+([^;]*).*|;.*|)")
 
 
 def find(source: Source) -> list[Path]:
@@ -20,22 +17,6 @@ def find(source: Source) -> list[Path]:
 
 def read(source: Source, files: list[Path]) -> Intervals:
     return from_tiers(_tiers(source, files))
-
-
-def xlabel(lines: list[tuple[int, str]], file: Path, problems: Problems) -> list[Interval]:
-    """Each entry starts where the last one ended. Its label is the first of its fields."""
-    body = next((at for at, (_, text) in enumerate(lines, 1) if text == "#"), None)
-    if body is None:
-        raise FileError(file, 0, "has no line with # alone, which should end the header.")
-    intervals, start = [], 0.0
-    for line, text in lines[body:]:
-        if match := _LINE.fullmatch(text):
-            end = min(float(match[1]), 1e300)
-            intervals.append((match[2] or "", start, end, line))
-            start = end
-        else:
-            problems.error(file, line, "expected an end time, a colour number and a label.")
-    return intervals
 
 
 def _tiers(source: Source, files: list[Path]) -> Iterator[Tier]:

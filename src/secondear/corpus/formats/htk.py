@@ -11,16 +11,14 @@ from pathlib import Path, PurePosixPath
 from secondear.core.errors import UserError
 from secondear.core.tables import NUMBER
 from secondear.core.text import FileError
-from secondear.corpus.formats.buckeye import xlabel
-from secondear.corpus.intervals import Interval, Intervals, Tier, from_tiers, numbered_lines
+from secondear.corpus.formats.lines import Lines, numbered_lines, spans, xlabel
+from secondear.corpus.intervals import Interval, Intervals, Tier, from_tiers
 from secondear.corpus.silences import kind_of
 from secondear.corpus.source import Source
 
-Lines = list[tuple[int, str]]
 Entry = tuple[list[str], float, float, int]  # names from the lowest level up, start, end, line
 
 _NUMBER = re.compile(NUMBER)
-_LINE = re.compile(rf"((?>{NUMBER}))\s+((?>{NUMBER}))\s+(.+)")
 _FIELD = re.compile(r""""((?:[^"\\]|\\.)*+)"(?!\S)|'((?:[^'\\\s]|\\.)++)'(?!\S)|(\S+)""")
 _STATE = re.compile(r"s[0-9]+|.+\[[0-9]+\]")
 _IN_CONTEXT = re.compile(r"(?:[^-+]+-(?!h$))?([^-+]+)(?:\+.+)?")  # ax-h is a phone of its own.
@@ -85,23 +83,14 @@ def _tiers(lines: Lines, file: Path, audio: Path, source: Source) -> Iterator[Ti
 
 
 def _entries(lines: Lines, file: Path, source: Source) -> list[Entry]:
-    entries, untimed = [], []
-    for line, text in lines:
-        if text == "///":
-            source.problems.warn(file, line, "only the first of these alternatives is read.")
-            break
-        if match := _LINE.fullmatch(text):
-            entries.append((_names(match[3]), float(match[1]), min(float(match[2]), 1e300), line))
-        else:
-            untimed.append(line)
-    if untimed and not entries:
-        raise FileError(file, untimed[0], "has no times. Align it first: see docs/raw-corpora.md.")
-    for line in untimed:
-        source.problems.error(file, line, "expected a start, an end and a label.")
+    if alternatives := [line for line, text in lines if text == "///"]:
+        source.problems.warn(file, alternatives[0], "only the first of the alternatives is read.")
+        lines = [entry for entry in lines if entry[0] < alternatives[0]]
+    entries = spans(lines, file, source.problems)
     # Other programs write the same layout in seconds.
     ends = [end for _, _, end, _ in entries]
     unit = 1 if any(end % 1 for end in ends) and max(ends) < 100_000 else 1e7
-    return [(names, start / unit, end / unit, line) for names, start, end, line in entries]
+    return [(_names(text), start / unit, end / unit, line) for text, start, end, line in entries]
 
 
 def _names(text: str) -> list[str]:

@@ -10,16 +10,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from secondear.core.errors import UserError, some
-from secondear.core.tables import NUMBER
 from secondear.core.text import FileError
 from secondear.corpus.formats.commands import file_behind
-from secondear.corpus.intervals import Interval, Intervals, Tier, from_tiers, numbered_lines
+from secondear.corpus.formats.lines import TIME, numbered_lines
+from secondear.corpus.intervals import Interval, Intervals, Tier, from_tiers
 from secondear.corpus.silences import kind_of
 from secondear.corpus.source import Source, nfc
 
-_TIME = rf"((?>{NUMBER}))"
-_CTM = re.compile(rf"(\S+)\s+(\S+)\s+{_TIME}\s+{_TIME}\s+(\S+)(?:\s.*)?")
-_SEGMENT = re.compile(rf"(\S+)\s+{_TIME}\s+{_TIME}(?:\s+([0-9]{{1,3}}))?")
+_CTM = re.compile(rf"(\S+)\s+(\S+)\s+{TIME}\s+{TIME}\s+(\S+)(?:\s.*)?")
+_SEGMENT = re.compile(rf"(\S+)\s+{TIME}\s+{TIME}(?:\s+([0-9]{{1,3}}))?")
 _POSITION = re.compile(r"(?<=.)_[BIES]$")
 _SIDES = {"1": 1, "A": 1, "2": 2, "B": 2}
 
@@ -155,7 +154,7 @@ class _Directory:
         for line, text in numbered_lines(file):
             if match := _CTM.fullmatch(text):
                 key, side, start, duration, label = match.groups()
-                end = min(float(start) + float(duration), 1e300)
+                end = float(start) + float(duration)
                 groups[nfc(key), side].append((label, float(start), end, line))
             elif not text.startswith(";;"):
                 self.problems.error(file, line, "expected a name, channel, start, duration, label.")
