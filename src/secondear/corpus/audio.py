@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -136,7 +137,8 @@ def _sphere_samples(path: str | Path) -> int:
 def _mp3_samples(path: str | Path) -> int:
     """Without a length header, libsndfile guesses from the first frame, and stops at its guess."""
     with Path(path).open("rb") as raw, _File(raw) as file:
-        samples = sum(iter(lambda: len(file.read(_BLOCK, "int16")), 0))
+        wanted = (min(_BLOCK, file.frames - at) for at in range(0, file.frames, _BLOCK))
+        samples = sum(takewhile(bool, (len(file.read(count, "int16")) for count in wanted)))
         rest = raw.read(4096)
         more_frames = len(rest) == 4096 and rest[0] == 0xFF and rest[1] >= 0xE0
         if more_frames or samples < 0.99 * file.frames:
