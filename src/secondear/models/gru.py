@@ -1,11 +1,20 @@
-"""An nn.GRU run over packed sequences."""
+"""An nn.GRU run over packed sequences: by cuDNN on a GPU, and by our kernels on a processor."""
 
+import warnings
+from typing import Any
+
+import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import PackedSequence
+from torch.nn import functional
 
+from secondear.models import gru_steps
 from secondear.models.hardware import Precision
+from secondear.models.lanes import LANES
 from secondear.models.packing import Packing
+
+# The kernels take their precision from the type of an array.
+_LIKE = {"bf16": np.empty((0, 0), np.uint32), "fp32": np.empty((0, 0), np.float32)}
 
 
 def run_gru(
@@ -13,11 +22,106 @@ def run_gru(
 ) -> Tensor:
     """The top layer's states, (packed rows, hidden) in fp32, starting from zeros.
 
-    `inputs` has a row per packed row or, if `constant`, a row per sequence that it gets at
-    every step.
+    `inputs` has a row per packed row or, if `constant`, a row per sequence, which the sequence
+    gets at every step.
     """
-    if constant:
-        inputs = inputs[packing.sequences()]
-    with torch.autocast(inputs.device.type, torch.bfloat16, enabled=precision == "bf16"):
-        states, _ = gru(PackedSequence(inputs, torch.from_numpy(packing.sizes)))
-    return states.data.float()
+    run = run_kernels if inputs.is_cpu else run_stock
+    return run(gru, inputs, packing, precision, constant)
+
+
+def run_stock(
+    gru: nn.GRU, inputs: Tensor, packing: Packing, precision: Precision, constant: bool
+) -> Tensor:
+    """`run_gru` by torch."""
+    # Not autocast, which can put cuDNN's GRU in fp16, where these gradients underflow.
+    dtype = torch.bfloat16 if precision == "bf16" else torch.float32
+    weights = [weight.to(dtype) for weight in gru.parameters()]
+    inputs = (inputs[packing.sequences()] if constant else inputs).to(dtype)
+    first = inputs.new_zeros(gru.num_layers, len(packing.lengths), gru.hidden_size)
+    sizes, learning = torch.from_numpy(packing.sizes), torch.is_grad_enabled()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "RNN module weights are not part")
+        states, _ = torch.gru(
+            inputs, sizes, first, weights, True, gru.num_layers, 0, learning, False
+        )
+    return states.float()
+
+
+def run_kernels(
+    gru: nn.GRU, inputs: Tensor, packing: Packing, precision: Precision, constant: bool
+) -> Tensor:
+    """`run_gru` on one core, with the weight gradients deferred and the gates fused."""
+    shape = (len(packing.lengths) if constant else int(packing.sizes.sum()), gru.input_size)
+    if inputs.shape != shape:  # The kernels would read out of bounds.
+        raise ValueError(f"The GRU needs inputs of shape {shape}, not {tuple(inputs.shape)}.")
+    inputs = _pad(inputs, (1,))
+    layers: Any = gru.all_weights
+    for number, layer in enumerate(layers):
+        input_weights, state_weights, drive, state_bias = map(_pad_gates, layer)
+        if constant and number == 0:
+            # Projected once, it drives the layer as a bias would, and leaves it no inputs.
+            drive = functional.linear(inputs[packing.order], input_weights, drive)
+            inputs = drive.new_empty(packing.sizes.sum(), 0)
+            input_weights = drive.new_empty(len(state_bias), 0)
+        drive, state_bias = torch.atleast_2d(drive, state_bias)
+        inputs = _Layer.apply(
+            packing, precision, inputs, drive, input_weights, state_bias, state_weights
+        )
+    return inputs if inputs.shape[1] == gru.hidden_size else inputs[:, : gru.hidden_size]
+
+
+class _Layer(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, packing: Packing, precision: Precision, *tensors: Tensor) -> Tensor:
+        inputs, drive, input_weights, state_bias, state_weights = tensors
+        arrays = map(_array, (inputs, drive, input_weights.T, state_bias, state_weights.T))
+        states, ctx.gates = gru_steps.forward(*arrays, packing.sizes, _LIKE[precision])
+        result = torch.from_numpy(states)
+        ctx.save_for_backward(result, inputs, input_weights, state_weights)
+        ctx.packing, ctx.drives = packing, len(drive)
+        return result
+
+    @staticmethod
+    def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
+        d_states, states, inputs, *weights = map(_array, (*given, *ctx.saved_tensors))
+        hidden, packing = states.shape[1], ctx.packing
+        nrz = np.arange(-hidden, 2 * hidden) % (3 * hidden)
+        gates = vars(ctx).pop("gates")  # Once overwritten, they cannot serve a second pass.
+        d_inputs, d_input_weights, d_state_weights, sums = gru_steps.backward(
+            d_states,
+            states,
+            gates,
+            inputs,
+            ctx.drives,
+            *weights,
+            packing.sizes,
+            packing.earlier,
+            nrz,
+        )
+        rzn, d_state_bias = np.argsort(nrz, kind="stable"), sums[:, hidden:].sum(0, keepdims=True)
+        gradients = (
+            d_inputs,
+            sums.take(rzn, 1),
+            d_input_weights[rzn],
+            d_state_bias,
+            d_state_weights,
+        )
+        return None, None, *map(torch.from_numpy, gradients)
+
+
+def _pad(values: Tensor, axes: tuple[int, ...]) -> Tensor:
+    """With zeros up to a whole number of lanes. A unit that has no weights stays at zero."""
+    pads = [-length % LANES * (axis in axes) for axis, length in enumerate(values.shape)]
+    return (
+        functional.pad(values, [n for pad in pads[::-1] for n in (0, pad)]) if any(pads) else values
+    )
+
+
+def _pad_gates(values: Tensor) -> Tensor:
+    if not any(length % LANES for length in values.shape):
+        return values
+    return _pad(values.unflatten(0, (3, -1)), (1, 2)).flatten(0, 1)
+
+
+def _array(values: Tensor) -> np.ndarray:
+    return values.detach().contiguous().numpy()

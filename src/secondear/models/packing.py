@@ -1,6 +1,7 @@
 """Ragged sequences laid out by time step, as torch's PackedSequence has them: no padding."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,6 +26,12 @@ class Packing:
         order = np.argsort(-lengths, kind="stable")
         sizes = len(lengths) - np.bincount(lengths).cumsum()[:-1]
         return cls(lengths, order, np.argsort(order), sizes, sizes.cumsum() - sizes)
+
+    @cached_property
+    def earlier(self) -> np.ndarray:
+        """The packed row one step before each packed row, or a negative number at the first."""
+        total = self.sizes.sum()
+        return np.arange(total) - np.repeat(np.append(total, self.sizes[:-1]), self.sizes)
 
     def sequences(self) -> np.ndarray:
         """The sequence to which each packed row belongs."""
