@@ -93,10 +93,12 @@ def test_matching_equals_speakers_sexes_and_speech():
     one = spoken(
         {"a": ["abc"] * 30, "b": ["abc"] * 10, "c": ["abc"] * 9},
         "one",
-        sex=dict(a="f", b="m", c="m"),
+        sex={"a": "f", "b": "m", "c": "m"},
     )
     two = spoken(
-        {"x": ["ab"] * 15, "y": ["ab"] * 60, "z": ["ab"] * 5}, "two", sex=dict(x="f", y="m", z="f")
+        {"x": ["ab"] * 15, "y": ["ab"] * 60, "z": ["ab"] * 5},
+        "two",
+        sex={"x": "f", "y": "m", "z": "f"},
     )
     matched, notes = match({"one": one, "two": two})
     for tokens, names in zip(matched.values(), ("ab", "xy"), strict=True):

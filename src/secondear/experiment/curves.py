@@ -1,4 +1,4 @@
-"""Learning curves, as lines of JSON in a train step's folder. Progress bars and MLflow read them."""
+"""Learning curves, as lines of JSON in a train step's folder, for progress bars and MLflow."""
 
 import json
 import time

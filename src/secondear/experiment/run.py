@@ -23,7 +23,7 @@ from secondear.experiment.workers import Workers
 
 @dataclass(frozen=True)
 class Outcome:
-    """`results` is results.csv, and `summary` the main table. `failed` has each lost run's cause."""
+    """`results` is results.csv, and `summary` the main table. `failed` gives causes by run."""
 
     results: pd.DataFrame
     summary: pd.DataFrame
