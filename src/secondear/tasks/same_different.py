@@ -54,7 +54,7 @@ class SameDifferentTask(Task):
             different += is_different.sum(), (is_different & across).sum()
         if not (same[0] and different[0]):
             raise NoTrialsError(
-                f"Average precision needs two types that are each said twice. Of the {len(sizes):,} "
+                f"Average precision needs two types, each said twice. Of the {len(sizes):,} "
                 f"types among {len(units):,} {self.unit} tokens, {(sizes > 1).sum():,} repeat. "
                 "Add speech, or use phone n-grams as the unit."
             )
@@ -107,7 +107,7 @@ class _Pairs:
         return [rows[first : first + _ROWS_AT_ONCE] for first in rows[::_ROWS_AT_ONCE]]
 
     def masks(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Same type, different type and different speaker, for `rows` x the tokens from there on."""
+        """Same type, different type and different speaker, for `rows` x all from them on."""
         i, j = rows[:, None], np.arange(rows[0], len(self.kind))
         overlap = (self.start[i] < self.end[j]) & (self.start[j] < self.end[i])
         paired = (i < j) & ~(overlap & (self.signal[i] == self.signal[j]))
