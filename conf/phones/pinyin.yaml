@@ -1,5 +1,4 @@
 # Pinyin initials and finals, with tones as digits or accents. A final is one phone.
-any_case: true
 marks: "_?[0-5]$|[\u0300\u0301\u0304\u030c]"
 phones:
   # Initials

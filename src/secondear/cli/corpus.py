@@ -138,16 +138,10 @@ def _report_contrast(tokens: "Tokens", phones: tuple[str, str], phone_set: str) 
 
 
 def _say(heading: str, text: str) -> None:
-    first = f"  {heading:<19} "
-    print(
-        textwrap.fill(
-            text,
-            100,
-            initial_indent=first,
-            subsequent_indent=" " * len(first),
-            break_on_hyphens=False,
-        )
-    )
+    """A heading and its list, broken into lines only between entries."""
+    entries = re.sub(r"(?<!,) ", "\xa0", text)
+    lines = textwrap.wrap(entries, 76, break_on_hyphens=False)
+    print(f"  {heading:<20}" + f"\n{'':22}".join(lines).replace("\xa0", " "))
 
 
 def _contrast(text: str) -> tuple[str, str]:

@@ -22,15 +22,15 @@ class FileError(UserError):
 
 def read_bytes(path: Path) -> bytes:
     try:
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise too_large(path)
         with path.open("rb") as file:
-            # A pipe has no size to look at beforehand.
-            small = path.stat().st_size <= MAX_FILE_BYTES
-            data = file.read(MAX_FILE_BYTES + 1) if small and not path.is_file() else b""
-            if not small or len(data) > MAX_FILE_BYTES:
-                raise too_large(path)
-            return data or file.read()
+            data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise FileError(path, 0, f"cannot be read: {error.strerror}.") from None
+    if len(data) > MAX_FILE_BYTES:  # A pipe has no size to look at beforehand.
+        raise too_large(path)
+    return data
 
 
 def too_large(path: Path) -> FileError:

@@ -21,7 +21,7 @@ __all__ = ["canonical", "find_phone", "in_ipa", "inventory_of", "is_vowel", "rec
 
 COVERAGE = 0.99  # Of phone tokens: a transcribed corpus has a few slips.
 _PLAIN_IPA = re.compile(r"[a-z]|ts|dz|pf|[aeo][iu]|[iu][aeo]")
-_SEGMENT = re.compile(rf"[{VOWELS}]{{1,3}}[ɹr]?|[ptkbdɡʈɖ]?[^{VOWELS}]")
+_SEGMENT = re.compile(rf"([{VOWELS}])(?!\1)[{VOWELS}]?ə?[ɹr]?|[ptkbdɡʈɖ]?[^{VOWELS}]")
 
 
 class PhoneSet(Settings):

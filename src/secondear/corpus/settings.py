@@ -21,7 +21,7 @@ class ReadSettings(Settings):
     word_tier: str | None = None
     phone_tier: str | None = None
     # The channel of audio for which the corpus names none: from 1, or 0 for the mean of all.
-    channel: int = Field(0, ge=0, le=1024)
+    channel: int = Field(default=0, ge=0, le=1024)
     # A regular expression whose group finds the speaker in the audio's path within the corpus.
     speaker_pattern: str | None = None
     # For `in_ipa`: auto, ipa, a table in conf/phones, or the path of a table with label and ipa.

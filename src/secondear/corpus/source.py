@@ -109,7 +109,7 @@ class Source:
     @cached_property
     def _index(self) -> dict[tuple[tuple[str, ...], str], list[Path]]:
         """Audio by each of its places and its stem; the empty stem marks a folder with audio."""
-        index = defaultdict(list)
+        index: dict[tuple[tuple[str, ...], str], list[Path]] = defaultdict(list)
         for audio in self._audio:
             index[audio.parent.parts, ""] = []
             for key in _places(audio.parent.parts):

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from secondear.core.errors import some
+from secondear.core.errors import UserError, some
 from secondear.core.tokens import Tokens
 from secondear.corpus.phones import inventory_of, recognise
 from secondear.corpus.read import Reading
@@ -23,7 +23,7 @@ def by_speaker(tokens: Tokens) -> pd.DataFrame:
 
 
 def describe(reading: Reading, phone_set: str = "auto") -> dict[str, str]:
-    """Headings and their texts. Raises UserError if the phone set is ambiguous."""
+    """Headings and their texts."""
     tokens, speakers = reading.tokens, by_speaker(reading.tokens)
     minutes, sexes = speakers.minutes.sum(), speakers.get("sex", pd.Series(dtype="str"))
     known = [f"{count} {sex}" for sex, count in sexes.value_counts().items() if sex]
@@ -43,13 +43,18 @@ def describe(reading: Reading, phone_set: str = "auto") -> dict[str, str]:
     if inventory := inventory_of(tokens):
         phones = [f"{phone} {count:,}" for phone, count in inventory.most_common()]
         facts["Inventory"] = some(phones, PHONES_SHOWN)
-        facts["Phone set"] = (
-            recognise(inventory) if phone_set == "auto" else phone_set
-        ) or "unknown"
+        facts["Phone set"] = _phone_set(inventory) if phone_set == "auto" else phone_set
     for tier, rows in reading.left_out.sort_values("count", ascending=False).groupby("tier"):
         marks = [f"{k or '(blank)'} {n:,}" for k, n in zip(rows.label, rows["count"], strict=True)]
         facts[f"Left out of {tier}s"] = some(marks, 20)
     return facts
+
+
+def _phone_set(inventory: dict[str, int]) -> str:
+    try:
+        return recognise(inventory) or "unknown, so give a table with the phone_set setting"
+    except UserError:
+        return "ambiguous, so name it with the phone_set setting"
 
 
 def _pairs(counts: pd.Series) -> int:

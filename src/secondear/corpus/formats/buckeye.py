@@ -25,7 +25,7 @@ def _tiers(source: Source, files: list[Path]) -> Iterator[Tier]:
             tier = TIERS[file.suffix.lower()]
             intervals = xlabel(list(numbered_lines(file)), file, source.problems)
             if tier == "phone":  # Transcribers' marks follow some phones.
-                intervals = [(_bare(label), *rest) for label, *rest in intervals]
+                intervals = [(_bare(label), a, b, n) for label, a, b, n in intervals]
             # However the archives were unpacked, s0101a is a recording of s01.
             named = re.fullmatch(r"(s\d\d)\d\d[a-z]", audio.stem)
             speaker = named[1] if named and not source.settings.speaker_pattern else None

@@ -8,7 +8,7 @@ from secondear.core.errors import UserError
 
 # Options that change only the container. Any other (a time range, a rate) changes the audio.
 _HARMLESS = {
-    "sph2pipe": r"-f (?:wav|rif|sph)|-p|-c ([12])",
+    "sph2pipe": r"-f (?:wav|rif|sph)|-p|-c [12]",
     "flac": r"-[cds]+|--(?:decode|stdout|silent|totally-silent)",
 }
 MAX_COMMAND = 5_000
@@ -25,9 +25,9 @@ def file_behind(command: str) -> tuple[str, int]:
     if name in _HARMLESS and len(command) <= MAX_COMMAND and not re.search(r"[|;&<>`$]", command):
         options = rf"(?:(?:{_HARMLESS[name]})\n)*".replace(" ", r"\n?")
         form = rf"{options}(?P<file>[^-\n][^\n]*)\n{options}"
-        if match := re.fullmatch(form, "\n".join(arguments) + "\n"):
-            channels = [group for group in match.groups() if group in ("1", "2")]
-            return match["file"], int(channels[-1]) if channels else 0
+        if match := re.fullmatch(form, lines := "\n".join(arguments) + "\n"):
+            channel = re.search(r"(?m)^-c\n?([12])$", lines) if name == "sph2pipe" else None
+            return match["file"], int(channel[1]) if channel else 0
     raise UserError(
         f"the audio is a `{name:.40}` command, and commands are never run. Only plain sph2pipe "
         "and flac forms are understood. Write the audio to files, and list those."

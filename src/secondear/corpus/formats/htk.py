@@ -63,7 +63,7 @@ def _masters(source: Source, files: list[Path]) -> Iterator[Tier]:
 
 def _tiers(lines: Lines, file: Path, audio: Path, source: Source) -> Iterator[Tier]:
     if any(text == "#" for _, text in lines):  # Festival's .lab files are in the xlabel format.
-        entries = [([label], *rest) for label, *rest in xlabel(lines, file, source.problems)]
+        entries = [([name], a, b, n) for name, a, b, n in xlabel(lines, file, source.problems)]
     else:
         entries = _entries(lines, file, source)
     if entries and all(_STATE.fullmatch(names[0]) for names, *_ in entries):
@@ -76,10 +76,13 @@ def _tiers(lines: Lines, file: Path, audio: Path, source: Source) -> Iterator[Ti
     # Labels of one level do not say what they are, so the name of their file or folder must.
     place = file.stem if file.suffix.lower() == ".mlf" else file.parent.name
     if not words and re.search(r"(?i)word|wrd", place):
-        yield Tier(file, audio, speaker, "word", [(e[0][0], *e[1:]) for e in entries])
+        yield Tier(
+            file, audio, speaker, "word", [(names[0], a, b, n) for names, a, b, n in entries]
+        )
         return
-    yield Tier(file, audio, speaker, "phone", [(_centre(e[0][0]), *e[1:]) for e in entries])
-    yield Tier(file, audio, speaker, "word", [_word(phones, source) for phones in words])
+    phones = [(_centre(names[0]), a, b, n) for names, a, b, n in entries]
+    yield Tier(file, audio, speaker, "phone", phones)
+    yield Tier(file, audio, speaker, "word", [_word(word, source) for word in words])
 
 
 def _entries(lines: Lines, file: Path, source: Source) -> list[Entry]:

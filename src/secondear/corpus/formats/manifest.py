@@ -16,8 +16,8 @@ from secondear.corpus.source import Source
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 TIERS = ("word", "phone", "vcv")
 TIMES = ("start", "end", "duration")
-OPTIONAL = ("speaker", "tier", *TIMES, "channel", "sex", "language", "synthetic")
-OPTIONAL += ("pronunciation", "previous", "next")
+OPTIONAL = ["speaker", "tier", *TIMES, "channel", "sex", "language", "synthetic"]
+OPTIONAL += ["pronunciation", "previous", "next"]
 ALIASES = dict.fromkeys(("file", "filename", "path", "wav", "audio file", "audio path"), "audio")
 ALIASES |= {"word": "label", "onset": "start", "offset": "end", **speakers.ALIASES}
 ALIASES |= {f"{name} {unit}": name for name in TIMES for unit in ("s", "sec", "seconds", "time")}
@@ -86,8 +86,10 @@ def _times(table: pd.DataFrame, path: Path, faults: list[pd.Series]) -> tuple[pd
     """Seconds. A row with neither time is the whole file."""
     if "start" not in table:
         # Times under another name must not turn every row into its whole file.
-        timelike = r"(?i)(^|[^a-z])(start|begin|onset|[tx]min|from|end|stop|offset|[tx]max|t[012])"
-        if names := [name for name in table if re.search(timelike, name)]:
+        alike = r"(?i)start|beg|onset|from|end|stop|offset|[tx]_?m(in|ax)|time|^(t[012]|to)$"
+        names = [name for name in table if re.search(alike, name)]
+        names = [name for name in names if table[name].str.match(r"[0-9]").any()]
+        if len(names) > 1 or "end" in names:
             raise FileError(path, 0, f"has {some(names)}, but times need `start` and `end`, in s.")
         return pd.Series(0.0, table.index), pd.Series(np.inf, table.index)
     if "end" not in table and "duration" not in table:
