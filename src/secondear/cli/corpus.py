@@ -43,7 +43,7 @@ def check(
     from secondear.corpus.bandwidth import bandwidth_warnings
     from secondear.corpus.read import examine_corpus
 
-    settings, contrasts = _settings(changes), [_contrast(text) for text in contrast or []]
+    settings, contrasts = read_settings(changes), [_contrast(text) for text in contrast or []]
     _write_utf8()
     corpora, failed = {}, False
     for path in paths:
@@ -76,7 +76,7 @@ def export(
     from secondear.corpus.phones import in_ipa
     from secondear.corpus.read import read_corpus
 
-    settings = _settings(changes)
+    settings = read_settings(changes)
     tokens = read_corpus(path, settings)
     tokens = in_ipa(tokens, settings.phone_set) if ipa else tokens
     # Without these, the manifest would be read back as other speech than it is.
@@ -151,7 +151,7 @@ def _contrast(text: str) -> tuple[str, str]:
     return phones[0], phones[1]
 
 
-def _settings(changes: list[str] | None) -> "ReadSettings":
+def read_settings(changes: list[str] | None) -> "ReadSettings":
     from secondear.core.settings import validate
     from secondear.corpus.read import ReadSettings
 

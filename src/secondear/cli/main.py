@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from secondear.cli import abx, corpus, features, run, stats
+from secondear.cli import abx, corpus, embed, features, run, stats
 from secondear.core.errors import UserError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 app.command()(run.run)
 app.add_typer(corpus.app, name="corpus")
 app.command()(features.features)
+app.command()(embed.embed)
 app.command()(abx.abx)
 app.command()(stats.stats)
 app.command()(run.status)

@@ -48,6 +48,10 @@ def _registered(group: str) -> BeforeValidator:
 AnyListener = Annotated[SerializeAsAny[Listener], _registered("listeners")]
 AnyTask = Annotated[SerializeAsAny[Task], _registered("tasks")]
 OneOrMore = Annotated[list[T], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]
+Levels = Annotated[
+    list[Any] | dict[str, dict[str, Any]],
+    BeforeValidator(lambda x: x if isinstance(x, list | dict) else [x]),
+]
 # Names become parts of file names and of MLflow's keys.
 Name = Annotated[str, Field(pattern=r"^\w[\w.-]*$", max_length=60)]
 
@@ -112,7 +116,7 @@ class Experiment(Settings):
     tasks: dict[Name, AnyTask] = Field(min_length=1)
 
     # A factor's levels: values of the setting that it names, or {level: settings to change}.
-    grid: dict[str, OneOrMore[Any] | dict[str, dict[str, Any]]] = Field(default_factory=dict)
+    grid: dict[str, Levels] = Field(default_factory=dict)
     seeds: int = Field(1, ge=1, le=10_000)
 
     analysis: Analysis = Analysis()

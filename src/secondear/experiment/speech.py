@@ -10,6 +10,7 @@ from secondear.core.errors import NoTrialsError, UserError, some
 from secondear.core.keys import key_of
 from secondear.core.settings import Settings
 from secondear.core.tokens import Tokens, join
+from secondear.corpus.bandwidth import bandwidth_warnings
 from secondear.corpus.matching import match
 from secondear.corpus.splits import Part, Role, speakers_of, split
 from secondear.experiment import corpora
@@ -132,6 +133,7 @@ def gather(experiment: Experiment, workers: Workers) -> Speech:
             found[name] = corpora.from_disk(source, name, language)
         given.append(Part(role, language, name, found[name].tokens()))
     parts, notes = split(given, experiment.test_language, experiment.speakers)
+    notes += bandwidth_warnings({part.corpus: part.tokens for part in given})
 
     specs = stand_ins(experiment, {(part.role, part.language) for part in parts})
     spoken = {name: corpora.synthesised(spec, name) for name, spec in specs.items()}

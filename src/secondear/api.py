@@ -1,0 +1,158 @@
+"""What the commands do, for a notebook: DataFrames in and out. See docs/python.md."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args
+
+import numpy as np
+import pandas as pd
+
+from secondear.analysis.statistics import mixed_model as stats
+from secondear.core.errors import UserError, some, suggest
+from secondear.core.percepts import Percepts
+from secondear.core.sequences import Sequences, ranges
+from secondear.core.settings import validate
+from secondear.core.tables import write_table
+from secondear.core.tokens import COLUMNS, Tokens
+from secondear.corpus import read
+from secondear.corpus.phones import in_ipa
+from secondear.corpus.problems import Problem
+from secondear.corpus.settings import ReadSettings
+from secondear.corpus.stimuli import read_stimuli
+from secondear.experiment import config
+from secondear.experiment.trained import open_model
+from secondear.features.front_ends import HtkMfcc, KaldiMfcc
+from secondear.tasks import listed
+from secondear.tasks.own_features import score_abx as abx
+from secondear.tasks.space import Distance
+
+if TYPE_CHECKING:
+    from secondear.experiment.run import Outcome
+
+__all__ = ["UserError", "abx", "stats", "write_table"]
+
+Location: TypeAlias = str | Path
+Corpora: TypeAlias = Mapping[str, Location | list[Location]]
+
+_DESCRIBED = ["id", "audio", "speaker", "tier", "label", "start", "end", "pronunciation"]
+
+
+def read_corpus(path: Location, ipa: bool = False, **settings: Any) -> Tokens:
+    """A row for each word and phone. `settings` are those of `secondear corpus check --set`."""
+    how = validate(ReadSettings, settings, "read_corpus")
+    tokens = read.read_corpus(path, how)
+    return in_ipa(tokens, how.phone_set) if ipa else tokens
+
+
+def check_corpus(path: Location, **settings: Any) -> pd.DataFrame:
+    """A row for each error and warning; empty if the corpus is sound."""
+    problems = read.examine_corpus(path, validate(ReadSettings, settings, "check_corpus")).problems
+    return pd.DataFrame(list(problems), columns=Problem._fields)
+
+
+def mfcc(audio: Location, kind: str = "kaldi", channel: int = 0) -> np.ndarray:
+    """(frames, coefficients) of one file at 100 Hz, not normalised."""
+    kinds = {"kaldi": KaldiMfcc(), "htk": HtkMfcc()}
+    if kind not in kinds:
+        raise UserError(f"'{kind}' is not a kind of MFCC. {suggest(kind, kinds)}")
+    return kinds[kind].of_file(audio, channel)
+
+
+def embed(
+    model: Location,
+    speech: Location | Tokens,
+    tier: str | None = None,
+    pool: bool = False,
+    stage: int | None = None,
+) -> pd.DataFrame:
+    """A row for each token of `tier`, with the columns d0, d1, ... of its embedding.
+
+    A listener that gives scores has a column `score <category>` for each, and one that gives
+    frames has a row for each `frame`. `pool` normalises over all speakers together.
+    """
+    trained, everything = open_model(model), _speech(speech)
+    tokens = _tier(everything, tier)
+    percepts = trained.perceive(tokens, everything, pool, stage)
+    described = tokens[_DESCRIBED].assign(synthetic=tokens["synthetic"] | trained.card.synthetic)
+    return _tabulated(described, percepts)
+
+
+def score_trials(
+    model: Location,
+    speech: Location | Tokens,
+    trials: Location | pd.DataFrame,
+    tier: str | None = None,
+    pool: bool = False,
+    stage: int | None = None,
+    distance: Distance = "angular",
+) -> pd.DataFrame:
+    """A table of ABX trials (columns a, b, x), with the model's delta and answer to each."""
+    if distance not in get_args(Distance):
+        raise UserError(f"'{distance}' is no distance. {suggest(distance, get_args(Distance))}")
+    where = "the trials" if isinstance(trials, pd.DataFrame) else str(trials)
+    table = trials if isinstance(trials, pd.DataFrame) else listed.read_trials(trials)
+    trained, everything = open_model(model), _speech(speech)
+    tokens = _tier(everything, tier)
+    tokens = tokens.iloc[np.unique(listed.locate(table, tokens, where))].reset_index(drop=True)
+    percepts = trained.perceive(tokens, everything, pool, stage)
+    answers = listed.answer_trials(table, tokens, percepts, distance, where)
+    synthetic = trained.card.synthetic or tokens["synthetic"].any()
+    return answers.assign(synthetic=True) if synthetic else answers
+
+
+def run(
+    experiment: Location,
+    profile: str = "quick",
+    train: Corpora | None = None,
+    test: Corpora | None = None,
+    dev: Corpora | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: Location | None = None,
+) -> "Outcome":
+    """As `secondear run`. `settings` has dotted keys, such as {"pairs.unit": "ngram"}.
+
+    Raises UserError if any run fails, after writing the report of those that finished.
+    """
+    from secondear.experiment.run import describe_failures, run
+
+    overrides = {
+        f"{role}.{language}": [str(path) for path in (own if isinstance(own, list) else [own])]
+        for role, corpora in {"train": train, "test": test, "dev": dev}.items()
+        for language, own in (corpora or {}).items()
+    }
+    loaded = config.load(experiment, profile, {**overrides, **(settings or {})})
+    outcome = run(loaded, Path(out or Path("results") / loaded.name))
+    if outcome.failed:
+        raise UserError(describe_failures(outcome.failed))
+    return outcome
+
+
+def _speech(speech: Location | Tokens) -> Tokens:
+    if not isinstance(speech, pd.DataFrame):
+        return read_stimuli(speech, ReadSettings())
+    if missing := [name for name in COLUMNS if name not in speech]:
+        raise UserError(f"The tokens lack {some(missing)}. Take them from read_corpus.")
+    if speech["corpus"].nunique() != 1:
+        raise UserError("Give the tokens of one corpus at a time.")
+    return speech
+
+
+def _tier(tokens: Tokens, tier: str | None) -> Tokens:
+    """By default, the largest units that there are."""
+    tiers = set(tokens["tier"].unique())
+    tier = tier or next((name for name in ("word", "vcv") if name in tiers), min(tiers))
+    if tier not in tiers:
+        raise UserError(f"The speech has no tier '{tier}'. {suggest(tier, tiers)}")
+    return tokens[tokens["tier"] == tier].reset_index(drop=True)
+
+
+def _tabulated(tokens: pd.DataFrame, percepts: Percepts) -> pd.DataFrame:
+    values = percepts.values
+    if isinstance(values, Sequences):
+        tokens = tokens.loc[tokens.index.repeat(values.lengths)].reset_index(drop=True)
+        tokens["frame"] = ranges(np.zeros(len(values), int), values.lengths)
+        values = values.data
+    names = [f"score {name}" for name in percepts.categories]
+    return tokens.join(
+        pd.DataFrame(values, columns=names or [f"d{n}" for n in range(values.shape[1])])
+    )
