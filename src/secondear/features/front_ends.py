@@ -22,7 +22,7 @@ from secondear.features import cepstra
 
 Normalisation: TypeAlias = Literal["speaker", "pooled", "none"]
 
-_EPSILON = np.finfo(np.float32).eps
+_EPSILON = float(np.finfo(np.float32).eps)
 
 
 class _FrontEnd(Settings):

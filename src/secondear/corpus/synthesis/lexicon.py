@@ -82,7 +82,7 @@ def _transliterator(kind: str | None) -> Callable[[str], str]:
     if kind == "kana":
         from pykakasi import kakasi
 
-        convert = kakasi().convert  # type: ignore[no-untyped-call]
+        convert = kakasi().convert
         return lambda word: "".join(part["hira"] for part in convert(word))
     if kind == "pinyin":
         from pypinyin import Style, lazy_pinyin
