@@ -27,7 +27,7 @@ def as_text(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     return table.astype(object).map(cell)
 
 
-def plus_minus(mean: float, spread: float) -> str:
+def plus_minus(mean: float, spread: float | None) -> str:
     return f"{mean:.1f}" if pd.isna(spread) else f"{mean:.1f} ± {spread:.1f}"
 
 

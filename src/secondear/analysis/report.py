@@ -1,23 +1,201 @@
 """Write an experiment's report, figures and tables."""
 
+import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import matplotlib.style
 import pandas as pd
 
+from secondear.analysis import learning_report, score_figures
+from secondear.analysis.agreement import judge_fit
+from secondear.analysis.answers import read_answers
+from secondear.analysis.claims import judge
+from secondear.analysis.display import plus_minus, with_interval
+from secondear.analysis.drawing import STYLE
 from secondear.analysis.findings import Findings
+from secondear.analysis.formula import parse_formula
+from secondear.analysis.inference import Inference
+from secondear.analysis.page import Page
+from secondear.analysis.published import Published, read_published
+from secondear.analysis.scores import LABELS, Scores, with_text
 from secondear.analysis.settings import Analysis
+from secondear.analysis.study import Study, matched
+from secondear.analysis.variables import UntestableError
+from secondear.core.errors import UserError, suggest
+
+_RESPONSES = ("value", "error", "abx_error", "accuracy", "precision", "average_precision")
+_TASK_FACTORS = ("session", "distance")
+_TITLES = {
+    "corpora": "The speech that was used",
+    "exposure": "What the models heard (means over replicates)",
+    "trials": "Trials",
+}
 
 
-def check_analysis(analysis: Analysis, factors: dict[str, list[Any]], tasks: Iterable[str]) -> None:
-    """Refuse, before any training, what would spoil the report afterwards."""
+def check_analysis(
+    analysis: Analysis,
+    factors: dict[str, list[Any]],
+    tasks: Iterable[str],
+    categories: Iterable[str] = (),
+) -> None:
+    """Refuse, before any training, what would spoil the report afterwards.
+
+    A listeners' file is checked against `categories`, the consonants to be learnt, if given.
+    """
+    read_published(analysis)
+    if analysis.formula:
+        formula, tasks = parse_formula(analysis.formula), list(tasks)
+        response, *columns = formula.columns
+        known = [*factors, *_TASK_FACTORS, *LABELS, "n"]
+        for name, names in [(response, _RESPONSES), *((column, known) for column in columns)]:
+            if name not in names:
+                raise UserError(f"analysis.formula: cannot use '{name}'. {suggest(name, names)}")
+        tested = analysis.tested
+        if tested and not any(name.startswith(task) for name in tested for task in tasks):
+            hint = suggest(tested[0], tasks)
+            raise UserError(f"analysis.tested names no task, so the formula is unused. {hint}")
+    if analysis.listeners:
+        if analysis.learning is None:
+            raise UserError(
+                "analysis.listeners is for an experiment with sessions, whose analysis has a "
+                "`learning` block."
+            )
+        answers, _ = read_answers(analysis.listeners)
+        if categories := list(categories):
+            matched(answers, categories, analysis.listeners)
 
 
 def write_report(findings: Findings, analysis: Analysis, out: Path) -> pd.DataFrame:
     """Write the report into `out`, and return its main table."""
-    out.mkdir(parents=True, exist_ok=True)
-    findings.results.to_csv(out / "results.csv", index=False)
-    by = [name for name in ("task", "listener", *findings.factors) if name in findings.results]
-    groups = findings.results.groupby(list(dict.fromkeys(by)), dropna=False, sort=False)
-    return groups["value"].agg(["mean", "sem"]).reset_index()
+    (out / "figures").mkdir(parents=True, exist_ok=True)
+    page = Page(out, findings.synthetic)
+    results = page.csv("results", findings.results)
+    scores, published = Scores.of(findings), read_published(analysis)
+    if not scores.tasks:
+        raise UserError("No task gave a score, so there is nothing to report.")
+    inference, main = Inference(scores, analysis), scores.main_table()
+    # Whatever the user's matplotlibrc says, figures come out the same.
+    with matplotlib.style.context(["default", STYLE]):
+        study = _add_learning(page, findings, scores, analysis, published)
+        _add_scores(page, findings, scores, analysis, published, study)
+    page.table("Results", "Scores", main, ["Means ± 1 SE over models and test samples."], results)
+    if study:
+        learning_report.add_fit(page, study)
+    _add_statistics(page, inference)
+    _add_published(page, published)
+    _add_tables(page, findings, scores)
+    claims = [judge(claim, inference) for claim in analysis.claims]
+    claims += [judge_fit(c, study) for c in (analysis.learning.claims if analysis.learning else ())]
+    if claims:
+        page.csv("claims", pd.DataFrame(claims))
+    page.write(
+        findings=findings,
+        claims=claims,
+        interval=with_interval,
+        settings=json.dumps(findings.settings, indent=2, ensure_ascii=False, default=str),
+        lost=int(findings.results["value"].isna().sum()),
+    )
+    return main
+
+
+def _add_learning(
+    page: Page, findings: Findings, scores: Scores, analysis: Analysis, published: Published
+) -> Study | None:
+    if analysis.learning is None:
+        return None
+    try:
+        study = Study.of(findings.tables.get("confusions"), scores, analysis.learning)
+    except UntestableError as error:
+        page.add("Results", "Learning over sessions", str(error))
+        return None
+    study = study.with_listeners(analysis.listeners) if analysis.listeners else study
+    learning_report.add_figures(page, study, findings, published)
+    return study
+
+
+def _add_scores(
+    page: Page,
+    findings: Findings,
+    scores: Scores,
+    analysis: Analysis,
+    published: Published,
+    study: Study | None,
+) -> None:
+    shown = {task for wanted in (*analysis.figures, *analysis.tables) for task in wanted.tasks}
+    shown |= {study.settings.test, study.settings.training} if study else set()
+    rest = score_figures.remaining_panels(scores, shown)
+    for wanted in (*analysis.figures, *analysis.tables, *rest):
+        try:
+            if wanted not in analysis.tables:
+                picture = score_figures.score_figure(wanted, scores, findings, analysis, published)
+                page.picture("Results", picture)
+                continue
+            table, absent = score_figures.score_table(wanted, scores)
+        except UntestableError as error:
+            page.add("Results", wanted.title, f"Not shown. {error}")
+            continue
+        cells: dict[str, dict[str, str]] = {}
+        for task, level, mean, sd, _ in table.itertuples(index=False):
+            cells.setdefault(analysis.titles.get(task, task), {})[level] = plus_minus(mean, sd)
+        if quantity := published.quantities.get(wanted.published or ""):
+            stated = {point.level: plus_minus(point.value, point.sd) for point in quantity.points}
+            cells[f"Published ({published.paper}, {quantity.source})"] = stated
+        rows = pd.DataFrame(cells).T.reset_index(names="")
+        file = page.csv(wanted.name, table)
+        page.table("Results", wanted.title, rows, ["Means ± 1 SD.", *absent], file)
+    if len(projection := findings.tables.get("projection", pd.DataFrame())):
+        page.picture("Results", score_figures.projection_figure(projection, scores))
+
+
+def _add_statistics(page: Page, inference: Inference) -> None:
+    found = {task: inference.tables(task) for task in inference.tested}
+    files = {}
+    for name in ("anova", "pairwise", "variances"):
+        parts = {
+            (task, test.formula, test.fitted().singular): tables[name]
+            for task, (test, tables) in found.items()
+            if name in tables
+        }
+        if parts:
+            joined = pd.concat(parts, names=["task", "formula", "singular"])
+            files[name] = page.csv(f"statistics-{name}", joined.reset_index([0, 1, 2]))
+    for task, (test, tables) in found.items():
+        title = inference.analysis.titles.get(task, task)
+        if test.model is None:
+            page.add("Statistics", title, test.reason, code=test.formula)
+            continue
+        text = [f"Type III Satterthwaite tests; REML fit to {len(test.model.frame):,} scores."]
+        text += test.model.notes
+        page.table("Statistics", title, tables["anova"], text, files["anova"], code=test.formula)
+        for name, about in (
+            ("pairwise", "Pairwise differences (first minus second; p holm is corrected)"),
+            ("variances", "Variances"),
+        ):
+            if name in tables:
+                page.table("Statistics", about, tables[name], file=files[name], folded=True)
+
+
+def _add_published(page: Page, published: Published) -> None:
+    if published.paper:
+        section = "What the paper states"
+        page.add(section, published.paper, *published.statements, published.withheld)
+        for quantity in published.quantities.values():
+            points = pd.DataFrame([point.model_dump() for point in quantity.points])
+            points = points[["series", "level", "value", "sd", "note"]].replace("", None)
+            title = f"{quantity.title}: {quantity.unit}, {quantity.source}"
+            page.table(section, title, points.dropna(axis=1, how="all"), folded=True)
+
+
+def _add_tables(page: Page, findings: Findings, scores: Scores) -> None:
+    for name in sorted(findings.tables, key=lambda name: name not in _TITLES):
+        if (table := findings.tables[name]).empty:
+            continue
+        shown = table.drop(columns="synthetic", errors="ignore")
+        if name == "exposure" and "language" in table:
+            by = [*scores.grid, "language"]
+            rows = with_text(shown.drop(columns=list(LABELS), errors="ignore"), by)
+            shown = rows.groupby(by, sort=False).mean(numeric_only=True).reset_index()
+        file = page.csv(name, table)
+        page.table("Data", _TITLES.get(name, name), shown, file=file, folded=name not in _TITLES)
