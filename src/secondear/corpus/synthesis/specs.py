@@ -37,7 +37,8 @@ class SyntheticWords(_Synthetic):
     """Isolated words, with word and phone times. A test corpus joins all that is asked for."""
 
     kind: Literal["words"] = "words"
-    # The most frequent words; for a test corpus, the most frequent of the held-out ones.
+    # For training, the most frequent words. For development, the rarest of those reserved for
+    # training; for a test, the most frequent of the held-out ones.
     words: Count = 0
     # Each of `words` has this many tokens in all, shared out among the speakers. Each word chosen
     # by the settings below has this many from every speaker.

@@ -54,6 +54,9 @@ def word_scripts(spec: SyntheticWords, lexicon: Lexicon) -> list[list[Prompt]]:
 
 def _frequent(spec: SyntheticWords, lexicon: Lexicon) -> list[Word]:
     allowed = lexicon.held_out() if spec.role == "test" else lexicon.reserved()
+    if spec.role == "dev":
+        # The rarest of the reserved words, so that they are new to a model, as test words are.
+        allowed = reversed(list(allowed))
     words = list(islice(allowed, spec.words))
     if len(words) < spec.words:
         raise UserError(
