@@ -41,7 +41,7 @@ def test_check_counts_pairs_and_triplets(tmp_path):
     ):
         assert fact in report
     absent = run("check", tmp_path, "--contrast", "r-l")
-    assert absent.exit_code == 1 and "R [ɹ]" in absent.stderr
+    assert absent.exit_code == 1 and "nearest labels are ɹ" in absent.stderr
 
 
 def test_check_lists_errors_and_still_sums_up_the_rest(tmp_path):

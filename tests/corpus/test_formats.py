@@ -85,7 +85,7 @@ def test_refuses_an_unclear_kaldi_directory(tmp_path, change, message):
     "labels",
     [
         "1000000 2000000 sil-n+o -5.5 no\n2000000 3000000 n-o+sil -7\n///\n0 3000000 x",
-        "1000000 1500000 s2 -1.0 n -2.0 no\n1500000 2000000 s3 -1.0\n2000000 3000000 s2 -1.0 o -1.0",
+        "1000000 1500000 s2 -1 n -2 no\n1500000 2000000 s3 -1\n2000000 3000000 s2 -1 o -1",
         '0.1\t0.2\t"n"\tno\n0.2\t0.3\to',
     ],
     ids=["triphones and alternatives", "states", "seconds"],
@@ -163,12 +163,23 @@ def test_refuses_cuts_that_are_not_the_recording(tmp_path, cut, message):
         read(tmp_path, {"cuts.jsonl": cut, "r.wav": (1, 2, 8000)})
 
 
+def test_unaligned_supervisions_are_words_only_if_all_are(tmp_path):
+    word, sentence = (
+        SAID | {"start": 0, "text": "好"},
+        SAID | {"id": "v", "text": "你好吗", "duration": 4},
+    )
+    files = {"cuts.jsonl": json.dumps(CUT | {"supervisions": [word]}), "r.wav": (5, 2, 8000)}
+    assert rows(read(tmp_path, files), "word") == [("好", 0.05, 0.55)]
+    with pytest.raises(UserError, match="no word or phone alignment for u, v"):
+        read(tmp_path, {"cuts.jsonl": json.dumps(CUT | {"supervisions": [word, sentence]})})
+
+
 def test_an_item_file(tmp_path):
     text = "#file onset offset #phone prev-phone next-phone speaker\n\n"
     text += "a 0.1 0.4 NA k t 01\r\na 0.2 0.5 t NA SIL 01\n"
     tokens = read(tmp_path, {"wav/a.wav": 1, "dev.item": text})
     said = rows(tokens, "phone", ["speaker", "previous", "label", "next", "end"])
-    assert said == [("01", "k", "NA", "t", 0.4), ("01", "NA", "t", "SIL", 0.5)]
+    assert said == [("01", "k", "NA", "t", 0.4), ("01", "NA", "t", "#", 0.5)]
     items = read_items(tmp_path / "dev.item")
     assert (list(items)[:4], list(items.index)) == (["file", "onset", "offset", "#phone"], [3, 4])
     for bad in ("a 0.1 0.4 t", "a 0.4 0.1 t k t 01", "a nan 1 t k t 01", "a x 1 t k t 01"):

@@ -1,3 +1,4 @@
+# ruff: noqa: SIM905 (an inventory reads best as one string)
 from itertools import combinations
 
 import pytest

@@ -94,6 +94,21 @@ def test_never_borrows_another_speakers_audio(tmp_path):
     assert "no annotation is left out: cy/b.wav" in found
 
 
+@pytest.mark.parametrize(
+    ("audio", "labels"),
+    [("wav/{}/a.wav", "tg/{}/a.TextGrid"), ("{}/wav/a.wav", "{}/tg/a.TextGrid")],
+)
+def test_nor_does_it_in_parallel_folders(tmp_path, audio, labels):
+    files = {audio.format("al"): 1, labels.format("al"): grid(), labels.format("bo"): grid(LATER)}
+    (found,) = problems(tmp_path, files)
+    assert f"{labels.format('bo')}: found no audio" in found
+
+
+def test_says_which_likely_tiers_it_passed_over(tmp_path):
+    (found,) = problems(tmp_path, one(LATER | {"Bo - words": WORDS, "notes": WORDS}))
+    assert "did not read the tiers Bo - words (" in found
+
+
 def test_speakers_from_chapters_or_a_pattern(tmp_path):
     files = {"19/198/19-198-0.flac": 1, "19/198/19-198-0.TextGrid": grid(), "19/._x.TextGrid": "?"}
     assert set(read(tmp_path, files).speaker) == {"19"}

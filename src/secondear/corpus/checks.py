@@ -137,8 +137,9 @@ def _check_speakers(rows: Intervals, problems: Problems) -> None:
     spellings = named.groupby(np.array(loose, object)).speaker.transform("nunique")
     for _, alike in named[spellings > 1].groupby(np.array(loose, object)[spellings > 1]):
         note = problems.error if alike.audio.duplicated().any() else problems.warn
-        names = some(sorted(set(alike.speaker)))
-        note(alike.source.iloc[-1], alike.line.iloc[-1], f"if {names} are one speaker, say so.")
+        message = f"the speakers {some(sorted(set(alike.speaker)))} differ only in spelling."
+        remedy = "Give one speaker one name, and two speakers distinct ones."
+        note(alike.source.iloc[-1], alike.line.iloc[-1], f"{message} {remedy}")
 
 
 def _kinds(rows: Intervals, settings: ReadSettings) -> pd.Categorical:

@@ -11,7 +11,9 @@ _MARKER = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 # Aligners' names for what is not speech, which some language may use as a word.
-_ABBREVIATION = re.compile(r"sil[be]?|sp|spn|nsn|pau|epi|unk|vocnoise|iver(-\w+)?", re.IGNORECASE)
+_ABBREVIATION = re.compile(
+    r"s?sil[be]?|sp|nsn|spn|pau|epi|unk|oov|brth|vocnoise|iver(-\w+)?", re.IGNORECASE
+)
 _WORD = re.compile(r"silence|pause|noise|laugh(ter)?|unknown|breath|garbage", re.IGNORECASE)
 
 Kind = Literal["speech", "marker", "abbreviation", "word"]

@@ -47,14 +47,15 @@ class Source:
 
     def with_audio(self, files: list[Path]) -> Iterator[tuple[Path, Path]]:
         """Each annotation file with its audio, which is beside it or in a parallel folder."""
-        annotated = {file.parent for file in files}
+        annotated = {name for file in files for name in file.parent.parts}
         used = set()
         for file in files:
             with self.problems.caught(file):
                 audio = self._nearest(file.parent.parts, file.stem)
-                # Where audio and annotation share folders, a namesake is another's recording.
-                mixed = audio.parent in annotated or (file.parent.parts, "") in self._index
-                if audio.parent != file.parent and mixed and not self.settings.audio:
+                # Parallel paths differ in folders that hold only audio or only annotation. If
+                # they differ in one that holds both, this is another speaker's file of that name.
+                ours, theirs = set(file.parent.parts), set(audio.parent.parts)
+                if (theirs - ours) & annotated or (ours - theirs) & self._audio_folders:
                     raise _no_audio(file.stem)
                 used.add(audio)
                 yield file, audio
@@ -66,7 +67,10 @@ class Source:
         """The audio for a name such as `u1`, `u1.wav` or `spk1/u1`."""
         path = PurePosixPath(name.replace("\\", "/"))
         stem = path.stem if path.suffix.lower() in AUDIO else path.name
-        return self._nearest(path.parent.parts, stem)
+        audio = self._nearest(path.parent.parts, stem)
+        if path.parent.name in self._audio_folders and path.parent.name not in audio.parts:
+            raise _no_audio(name)
+        return audio
 
     def audio_at(self, written: str, above: bool = False) -> Path:
         """The audio at a path that a list gives; with `above`, it may start higher up."""
@@ -107,11 +111,14 @@ class Source:
         return list({(file.parent, nfc(file.stem)): file for file in audio}.values())
 
     @cached_property
+    def _audio_folders(self) -> set[str]:
+        return {name for audio in self._audio for name in audio.parent.parts}
+
+    @cached_property
     def _index(self) -> dict[tuple[tuple[str, ...], str], list[Path]]:
-        """Audio by each of its places and its stem; the empty stem marks a folder with audio."""
-        index: dict[tuple[tuple[str, ...], str], list[Path]] = defaultdict(list)
+        """Audio by each of its places and its stem."""
+        index = defaultdict(list)
         for audio in self._audio:
-            index[audio.parent.parts, ""] = []
             for key in _places(audio.parent.parts):
                 index[key, nfc(audio.stem)].append(audio)
         return index

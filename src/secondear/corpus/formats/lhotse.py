@@ -19,6 +19,7 @@ from secondear.corpus.intervals import Intervals, Tier, from_tiers
 from secondear.corpus.source import Source, nfc
 
 TIERS = {"word": "word", "words": "word", "phone": "phone", "phones": "phone", "phoneme": "phone"}
+LONGEST_WORD = 2.5  # seconds
 
 
 def _in_order(item: Any) -> Any:
@@ -82,12 +83,14 @@ def _tiers(source: Source, files: list[Path]) -> Iterator[Tier]:
     for file in files:
         unaligned = []
         with source.problems.caught(file):
-            for line, recording, offset, said in _supervisions(source, file):
+            entries = list(_supervisions(source, file))
+            isolated = all(_is_one_word(said) for *_, said in entries)
+            for line, recording, offset, said in entries:
                 if (said.recording_id, said.id) in seen:
                     continue
                 seen.add((said.recording_id, said.id))
                 aligned = {TIERS[k]: v for k, v in (said.alignment or {}).items() if k in TIERS}
-                if not aligned and said.text and len(said.text.split()) == 1 and said.duration < 2:
+                if isolated and said.text and not aligned:
                     aligned = {"word": [(said.text, offset + said.start, said.duration)]}
                 if not aligned:
                     unaligned.append(said.id)
@@ -103,6 +106,11 @@ def _tiers(source: Source, files: list[Path]) -> Iterator[Tier]:
             note = source.problems.error if len(unaligned) == len(seen) else source.problems.warn
             remedy = "To align them, see docs/raw-corpora.md."
             note(file, 0, f"no word or phone alignment for {some(unaligned)}. {remedy}")
+
+
+def _is_one_word(said: Supervision) -> bool:
+    """A sentence in a script without spaces is told from a word by its length."""
+    return len((said.text or "").split()) == 1 and said.duration <= LONGEST_WORD
 
 
 def _supervisions(

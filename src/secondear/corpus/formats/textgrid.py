@@ -18,6 +18,7 @@ NAMES = {
     "word": "words?|wrd|ort-mau|ort|ortho|orthography|mots?|wort|wörter|palabras?|tokensalign",
     "phone": "phones?|phonemes?|phon|phn|phonetic|segments?|mau|phonèmes?|fonemas?|phonalign",
 }
+_ALIKE = re.compile("word|phone", re.IGNORECASE)
 Roles = dict[tuple[str, str], NamedTier]  # By speaker ("" if the tier names none) and role.
 
 
@@ -49,6 +50,10 @@ def _tiers(source: Source, files: list[Path]) -> Iterator[Tier]:
                 raise FileError(file, 0, f"no words or phones among its tiers ({found}). {remedy}")
             for role in set(given) - {role for _, role in roles}:
                 remarks.setdefault(f"no {role} tier among {found}", []).append(file)
+            used = {tier.name for tier in roles.values()}
+            others = [t.name for t in tiers if t.name not in used and _ALIKE.search(t.name)]
+            if others and not all(given.values()):
+                remarks.setdefault(f"did not read the tiers {some(others)}", []).append(file)
             for (speaker, role), tier in roles.items():
                 yield Tier(file, audio, speaker or source.speaker(audio), role, tier.intervals)
     for remark, where in remarks.items():
@@ -73,9 +78,9 @@ def _by_name(tiers: list[NamedTier], names: dict[str, str], file: Path) -> Roles
         # `words_auto` is one speaker's tier; `phones_auto` beside `phones_manual` is a choice.
         whole = len(found) == len(speakers) * len({role for _, role in found})
         if form == forms[-1] and (len(speakers) == 1 or not whole or _same_speech(found)):
-            found = {
-                ("", r): [t for (_, o), ts in found.items() if o == r for t in ts] for _, r in found
-            }
+            named, found = found, {}
+            for (_, role), rivals in named.items():
+                found.setdefault(("", role), []).extend(rivals)
         return {key: _only(rivals, key[1], file) for key, rivals in found.items()}
     return {}
 

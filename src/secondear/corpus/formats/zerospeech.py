@@ -4,10 +4,11 @@ from pathlib import Path
 
 from secondear.core.errors import some
 from secondear.core.text import FileError
-from secondear.core.tokens import COLUMNS
+from secondear.core.tokens import COLUMNS, PAUSE
 from secondear.corpus.formats.manifest import RESERVED
 from secondear.corpus.intervals import Intervals
 from secondear.corpus.items import read_items
+from secondear.corpus.silences import kind_of
 from secondear.corpus.source import Source
 
 NAMES = {"onset": "start", "offset": "end", "talker": "speaker"}
@@ -32,6 +33,9 @@ def read(source: Source, files: list[Path]) -> Intervals:
         raise FileError(
             path, 0, f"rename the column {items.columns[items.columns.duplicated()][0]}."
         )
+    for side in {"previous", "next"} & set(items):
+        pauses = [x for x in items[side].unique() if kind_of(x, source.settings) != "speech"]
+        items[side] = items[side].mask(items[side].isin(pauses) & (tier == "phone"), PAUSE)
     audio = {}
     for line, name in items.file.drop_duplicates().items():
         with source.problems.caught(path, line):
