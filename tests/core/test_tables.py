@@ -1,5 +1,6 @@
 import csv
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from secondear.core import text
+from secondear.core import sheets, text
 from secondear.core.errors import UserError
 from secondear.core.tables import as_numbers, read_table, write_table
 
@@ -83,6 +84,16 @@ def test_refuses_a_legacy_encoding_and_an_oversized_file(tmp_path):
         file.truncate(text.MAX_FILE_BYTES + 1)
     with pytest.raises(UserError, match="limit"):
         read_table(tmp_path / "big.csv")
+
+
+def test_refuses_a_small_file_that_would_grow_too_large(tmp_path, monkeypatch):
+    with pytest.raises(UserError, match="limit of 100,000,000 cells"):
+        read_table(saved(tmp_path, "word" + ",x" * 4000 + "\n" * 30_000))
+    monkeypatch.setattr(sheets, "MAX_FILE_BYTES", 10_000)
+    with zipfile.ZipFile(tmp_path / "book.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
+        book.writestr("xl/workbook.xml", " " * 10_001)
+    with pytest.raises(UserError, match="holds more than the limit"):
+        read_table(tmp_path / "book.xlsx")
 
 
 def test_missing_numbers_and_row_names(tmp_path):

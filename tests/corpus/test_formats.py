@@ -163,6 +163,12 @@ def test_refuses_cuts_that_are_not_the_recording(tmp_path, cut, message):
         read(tmp_path, {"cuts.jsonl": cut, "r.wav": (1, 2, 8000)})
 
 
+def test_a_manifest_that_unpacks_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("secondear.corpus.formats.lhotse.MAX_FILE_BYTES", 10_000)
+    with pytest.raises(UserError, match="holds more than the limit"):
+        read(tmp_path, {"cuts.jsonl.gz": gzip.compress(b" " * 10_001)})
+
+
 def test_unaligned_supervisions_are_words_only_if_all_are(tmp_path):
     word, sentence = (
         SAID | {"start": 0, "text": "好"},

@@ -165,11 +165,12 @@ def _body(sheet: Sheet, header: int, width: int, path: Path) -> pd.DataFrame:
         raise FileError(path, header, f"more than the limit of {MAX_COLUMNS:,} columns.")
 
     def rows() -> Iterator[Row]:
+        count = 0
         for line, cells in sheet.rows():
+            if (count := count + max(width, len(cells))) > MAX_CELLS:
+                raise FileError(path, line, f"more than the limit of {MAX_CELLS:,} cells.")
             if line <= header or not "".join(cells).strip():
                 continue
-            if line * width > MAX_CELLS:
-                raise FileError(path, line, f"more than the limit of {MAX_CELLS:,} cells.")
             if len(cells) != width:
                 if "".join(cells[width:]).strip():
                     raise FileError(
