@@ -19,7 +19,7 @@ def test_each_worker_sees_its_own_card_and_one_thread(tmp_path):
         (tmp_path / str(n)).write_text(seen)
 
     with Workers(slots([str(n) for n in range(8)])) as workers:
-        assert workers.run([partial(record, n) for n in range(8)]) == {}
+        assert workers.run({str(n): partial(record, n) for n in range(8)}) == {}
     assert sorted(path.read_text() for path in tmp_path.iterdir()) == [f"{n} 1" for n in range(8)]
 
 
@@ -27,16 +27,16 @@ def test_a_failure_or_a_death_stops_no_other_job(tmp_path):
     def refuse():
         raise UserError("mend this")
 
-    jobs = [
-        refuse,
-        lambda: os.kill(os.getpid(), signal.SIGKILL),
-        lambda: 1 / 0,
-        (tmp_path / "a").touch,
-    ]
+    jobs = {
+        "refused": refuse,
+        "killed": lambda: os.kill(os.getpid(), signal.SIGKILL),
+        "bug": lambda: 1 / 0,
+        "sound": (tmp_path / "a").touch,
+    }
     with Workers([""]) as workers:
         failures = workers.run(jobs)
     assert (tmp_path / "a").exists()
-    assert (failures[0].cause, failures[0].traceback) == ("mend this", "")
-    assert "killed" in failures[1].cause
-    assert "ZeroDivisionError" in failures[2].traceback
+    assert (failures["refused"].cause, failures["refused"].traceback) == ("mend this", "")
+    assert "killed" in failures["killed"].cause
+    assert "ZeroDivisionError" in failures["bug"].traceback
     assert len(failures) == 3

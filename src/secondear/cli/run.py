@@ -27,6 +27,10 @@ Set = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in pairs.unit=ngram."),
 ]
 Out = Annotated[Path | None, typer.Option(help="For the report and tables; else results/NAME.")]
+Machine = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Where to run: GPUs, workers or SLURM. Else this machine."),
+]
 
 
 def run(
@@ -37,6 +41,7 @@ def run(
     dev: Dev = None,
     seeds: Annotated[int | None, typer.Option(help="Models for each condition and sample.")] = None,
     set_: Set = None,
+    machine: Machine = None,
     out: Out = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show runs, counts and cost.")] = False,
 ) -> None:
@@ -46,7 +51,8 @@ def run(
     from secondear.experiment.run import describe_failures, run
 
     corpora = {"train": train or [], "test": test or [], "dev": dev or []}
-    settings = config.load(experiment, profile, config.parse_overrides(set_ or [], corpora, seeds))
+    overrides = config.on_machine(machine) | config.parse_overrides(set_ or [], corpora, seeds)
+    settings = config.load(experiment, profile, overrides)
     if dry_run:
         return _preview(settings)
     out = out or Path("results") / settings.name
@@ -92,7 +98,9 @@ def status() -> None:
         line = f"{board.name}: " + ", ".join(f"{board.count(state)} {state}" for state in states)
         if board.count("running") or board.count("waiting"):
             line += f"; {duration(board.seconds_left())} left"
-            line += "" if board.count("running") else " once it is run again"
+            line += (
+                "" if board.count("running") else " once it is run again, or its queued jobs start"
+            )
         print(line)
         for entry in board.entries:
             if entry.state == "running":

@@ -42,8 +42,11 @@ def write_atomically(path: Path, text: str) -> None:
     """A reader finds the old text or the new, never a part."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{uuid.uuid4().hex}")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)
+    try:
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
@@ -91,21 +94,30 @@ class Step:
     @property
     def failure(self) -> str | None:
         try:
-            return self.folder.with_suffix(".failed").read_text(encoding="utf-8")
+            return self.folder.with_suffix(".failed").read_text(encoding="utf-8", errors="replace")
         except FileNotFoundError:
             return None
 
     @property
     def state(self) -> State:
-        if self.done:
-            return "done"
-        if self.partial.exists():
-            try:
-                with self._lock().acquire(blocking=False):
-                    pass
-            except Timeout:
-                return "running"
-        return "waiting" if self.failure is None else "failed"
+        return "done" if self.done else self.unfinished_state()[0]
+
+    @property
+    def running(self) -> bool:
+        """Whether a living process is making it."""
+        if not self.partial.exists():
+            return False
+        try:
+            with self._lock().acquire(blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def unfinished_state(self) -> tuple[State, str]:
+        """The state of a step that is not done, and the cause if it has failed."""
+        if self.running:
+            return "running", ""
+        return ("waiting", "") if (cause := self.failure) is None else ("failed", cause)
 
     def result(self) -> Path:
         """The finished folder. Makes it, or waits for whoever is making it."""

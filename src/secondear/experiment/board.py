@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from secondear.core.errors import UserError
 from secondear.core.store import FORMAT, State, Step, store_root, write_atomically
 from secondear.experiment.curves import read_curves
 
@@ -23,18 +24,24 @@ class Entry:
     cause: str = ""
     # How long the whole run took, or is on course to take.
     seconds: float | None = None
+    ended: float | None = None
 
     def refresh(self) -> None:
-        pending = next((step for step in self.steps if not step.done), None)
-        if pending is None:
-            self.state, self.progress = "done", 1.0
-            self.seconds = sum((step.record or {}).get("seconds", 0) for step in self.steps)
+        records = []
+        for pending in self.steps:
+            if (record := pending.record) is None:
+                break
+            records.append(record)
+        else:
+            self.state, self.progress, self.cause = "done", 1.0, ""
+            self.seconds = sum(record["seconds"] for record in records)
+            self.ended = records[0]["began"] + self.seconds
             return
         # A scoring step does the steps before it first, so only the earliest can be at work.
-        self.state, self.cause = pending.state, pending.failure or ""
+        self.state, self.cause = pending.unfinished_state()
         if pending is not self.steps[0]:
             self.progress = _TRAINING_SHARE
-        elif points := read_curves(pending):
+        elif pending.partial.exists() and (points := read_curves(pending)):
             self.progress = _TRAINING_SHARE * points[-1].progress
             recent = points[-20:]
             if (gained := recent[-1].progress - recent[0].progress) > 0:
@@ -52,6 +59,7 @@ class Board:
     name: str
     entries: list[Entry]
     workers: int = 1
+    unit: str = "runs"
     posted: float = field(default_factory=time.time)
 
     def refresh(self) -> list[Entry]:
@@ -82,19 +90,23 @@ class Board:
             for entry in self.entries
         ]
         record = {"format": FORMAT, "workers": self.workers, "posted": self.posted, "runs": runs}
-        write_atomically(_boards() / f"{self.name}.json", json.dumps(record))
+        write_atomically(_boards() / f"{self.name}.json", json.dumps(record | {"unit": self.unit}))
 
 
 def posted_boards() -> list[Board]:
     """The latest command of each experiment, oldest first."""
     boards = []
     for path in _boards().glob("*.json"):
-        record = json.loads(path.read_text(encoding="utf-8"))
+        try:
+            record = json.loads(path.read_text(encoding="utf-8"))
+        except ValueError:
+            raise UserError(f"{path} is damaged. Run {path.stem} again, or delete it.") from None
         entries = [
             Entry(name, [Step(store_root() / folder) for folder in folders])
             for name, folders in record["runs"]
         ]
-        boards.append(Board(path.stem, entries, record["workers"], record["posted"]))
+        unit = record.get("unit", "runs")
+        boards.append(Board(path.stem, entries, record["workers"], unit, record["posted"]))
         boards[-1].refresh()
     return sorted(boards, key=lambda board: board.posted)
 

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 
 from secondear.core.errors import UserError, suggest
 from secondear.core.settings import CONF, parse_yaml, read_yaml, validate
+from secondear.experiment.machine import Machine
 from secondear.experiment.schema import ROLES, Experiment
 
 Values: TypeAlias = dict[str, Any]
@@ -67,6 +68,14 @@ def parse_overrides(
     return overrides if seeds is None else {**overrides, "seeds": seeds}
 
 
+def on_machine(name: str | Path | None) -> Values:
+    """Overrides from --machine: a file of conf/machines, or the user's own."""
+    if name is None:
+        return {}
+    path = find(name, "machines")
+    return {"machine": validate(Machine, read_yaml(path), str(path)).model_dump(exclude_unset=True)}
+
+
 def merge(base: Values, over: Any) -> Values:
     """`over` laid on `base`. Null removes a key, and a part of another `kind` starts afresh."""
     if not isinstance(over, dict):
@@ -99,16 +108,22 @@ def _assignments(given: Sequence[str], option: str, form: str) -> Iterator[tuple
         yield key, value
 
 
-def _read_chain(path: Path, depth: int = 0) -> Values:
-    if depth > MAX_EXTENDS:
-        raise UserError(f"{path}: `extends` goes in a circle, or past {MAX_EXTENDS} files.")
-    values = _anchored(read_yaml(path), path.parent)
+def anchored(values: Values, folder: Path) -> Values:
+    """`values` with every file that they name found from `folder`."""
+    values = _anchored(values, folder)
     for role in ROLES:
         if isinstance(values.get(role), dict):
             values[role] = {
-                language: _anchored_corpora(sources, path.parent)
+                language: _anchored_corpora(sources, folder)
                 for language, sources in values[role].items()
             }
+    return values
+
+
+def _read_chain(path: Path, depth: int = 0) -> Values:
+    if depth > MAX_EXTENDS:
+        raise UserError(f"{path}: `extends` goes in a circle, or past {MAX_EXTENDS} files.")
+    values = anchored(read_yaml(path), path.parent)
     if not isinstance(values.get("profiles") or {}, dict):
         raise UserError(f"{path}: `profiles` should hold settings under each profile's name.")
     if "extends" not in values:

@@ -31,12 +31,12 @@ class CurveWriter:
 
 
 def read_curves(train: Step) -> list[Point]:
-    """The points so far. Those that a resumed run went over again appear once."""
+    """The points so far. Those that a resumed run went over again appear once, unchanged."""
     points = {}
     for folder in (train.partial, train.folder):
         with suppress(FileNotFoundError):
             for line in (folder / CURVES).read_bytes().splitlines():
                 with suppress(ValueError, TypeError):
                     point = Point(*json.loads(line))
-                    points[point.step, *point.metrics] = point
+                    points.setdefault((point.step, *point.metrics), point)
     return list(points.values())

@@ -1,14 +1,22 @@
-"""Do the steps of a plan that are not yet done."""
+"""Do the steps that are not yet done, showing and publishing them as they go."""
 
+import time
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from secondear.core.keys import key_of
 from secondear.core.store import Step
 from secondear.experiment.board import Board, Entry
 from secondear.experiment.plan import Plan
+from secondear.experiment.progress import progress_bar, say
+from secondear.experiment.publish import Publisher
 from secondear.experiment.steps import open_bank, require_enough_speech
-from secondear.experiment.workers import Failure, Workers
+from secondear.experiment.workers import Pool
+
+# The most of its time that the command spends on looking at runs and publishing them.
+_WATCHING_SHARE = 0.2
 
 
 def board_of(plan: Plan, workers: int) -> Board:
@@ -18,9 +26,9 @@ def board_of(plan: Plan, workers: int) -> Board:
     return board
 
 
-def extract_features(plan: Plan, workers: Workers) -> list[str]:
+def extract_features(plan: Plan, pool: Pool) -> list[str]:
     """Compute every corpus's frames, and check them for the trials. Gives notes for the report."""
-    workers.run_all([step.result for step in plan.features if not step.done])
+    pool.without_gpus().finish(plan.features)
     notes = []
     listeners = [run.learner.listener for run in plan.runs]
     for front_end in dict.fromkeys(listener.front_end for listener in listeners):
@@ -36,24 +44,62 @@ def extract_features(plan: Plan, workers: Workers) -> list[str]:
     return list(dict.fromkeys(notes))
 
 
-def execute(board: Board, workers: Workers, watch: Callable[[], None]) -> list[Failure]:
-    """Do every unfinished run. One that fails is recorded on the board, and the others go on."""
+def execute(board: Board, pool: Pool, publisher: Publisher) -> dict[str, str]:
+    """Do every unfinished run. One that fails stops no other. Gives the causes by name."""
     # Runs that share a trained model go to one worker, or the second would only wait.
     sharing: dict[Step, list[Entry]] = defaultdict(list)
     for entry in board.entries:
-        if entry.state != "done":
-            sharing[entry.steps[0]].append(entry)
-            for step in entry.steps:
-                step.fail(None)
+        sharing[entry.steps[0]].append(entry)
+        for step in entry.steps if entry.state != "done" else []:
+            step.fail(None)
+    groups = {
+        key_of([(s.folder.parent.name, s.key) for entry in group for s in entry.steps]): group
+        for group in sharing.values()
+        if any(entry.state != "done" for entry in group)
+    }
+    jobs = {key: partial(_do, [entry.steps for entry in group]) for key, group in groups.items()}
     board.refresh()
-    models, groups = list(sharing), list(sharing.values())
-    jobs = [partial(_do, [entry.steps for entry in group]) for group in groups]
-    failures = workers.run(jobs, watch, taken=lambda number: models[number].state == "running")
-    for number, failure in failures.items():
-        for entry in groups[number]:
-            entry.fail(failure.cause)
-    watch()
-    return list(failures.values())
+    board.post()
+    say(f"{len(board.entries)} {board.unit}, {board.count('done')} of them already done")
+    with progress_bar(board) as show:
+        try:
+            failures = pool.run(
+                jobs,
+                _paced(show, publisher.update),
+                taken=lambda key: groups[key][0].steps[0].running,
+            )
+        except KeyboardInterrupt:
+            say("Stopped. Run the same command again to resume.")
+            publisher.interrupt()
+            raise
+        causes = {e.name: failure.cause for key, failure in failures.items() for e in groups[key]}
+        for entry in board.entries:
+            if entry.name in causes:
+                with suppress(OSError):  # The disk may be full.
+                    entry.fail(causes[entry.name])
+        show()
+    for trace in dict.fromkeys(failure.traceback for failure in failures.values()):
+        if trace:
+            say(trace)
+    return {
+        entry.name: entry.cause or causes.get(entry.name, "Its files were removed or damaged.")
+        for entry in board.entries
+        if entry.state != "done"
+    }
+
+
+def _paced(*watchers: Callable[[], None]) -> Callable[[], None]:
+    """A function that calls the watchers, but the less often the longer they take."""
+    due = 0.0
+
+    def watch() -> None:
+        nonlocal due
+        if (began := time.monotonic()) >= due:
+            for watcher in watchers:
+                watcher()
+            due = began + min((time.monotonic() - began) / _WATCHING_SHARE, 30)
+
+    return watch
 
 
 def _do(runs: list[list[Step]]) -> None:

@@ -14,7 +14,7 @@ from secondear.experiment.speech import Sample, Speech, gather
 from secondear.experiment.steps import Learner, Sitting
 from secondear.experiment.trained import Card
 from secondear.experiment.upbringing import Nursery, Upbringing
-from secondear.experiment.workers import Workers
+from secondear.experiment.workers import Pool
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Plan:
         return list(dict.fromkeys([*self.speech.notes, *raised, *self.battery.notes]))
 
 
-def make_plan(experiment: Experiment, workers: Workers) -> Plan:
+def make_plan(experiment: Experiment, workers: Pool, speech: Speech | None = None) -> Plan:
     """Prepare speech, exposures and trials, and lay out the steps that remain."""
     grid = conditions(experiment)
     factors = {
@@ -81,7 +81,7 @@ def make_plan(experiment: Experiment, workers: Workers) -> Plan:
     }
     check_analysis(experiment.analysis, factors, experiment.tasks)
     device = experiment.machine.resolved_device()
-    speech = gather(experiment, workers)
+    speech = speech or gather(experiment, workers)
     samples = speech.training()
     plan = Plan(experiment, speech, build_battery(speech), factors)
     nursery = Nursery(speech, workers, device)
@@ -92,7 +92,7 @@ def make_plan(experiment: Experiment, workers: Workers) -> Plan:
             for condition in grid:
                 plan.runs.append(_learner_run(plan, nursery, condition, sample, seed, replicate))
     for name, listener in experiment.baselines.items():
-        learner = Learner(listener, None, "", steps.Ears({}), 0, device)
+        learner = Learner(experiment.machine.pinned(listener), None, "", steps.Ears({}), 0, device)
         labels = {"listener": name, "model": name}
         plan.runs.append(_run(plan, labels, experiment, learner, None))
     return plan
@@ -101,7 +101,7 @@ def make_plan(experiment: Experiment, workers: Workers) -> Plan:
 def _learner_run(
     plan: Plan, nursery: Nursery, condition: Condition, sample: Sample, seed: int, replicate: str
 ) -> Run:
-    listener = condition.settings.listener
+    listener = plan.experiment.machine.pinned(condition.settings.listener)
     # A corpus that serves in two samples must not give the same model as two replicates.
     drawn = seed + 100_000 * sample.reuse
     upbringing = nursery.upbringing(condition.settings, sample, drawn)

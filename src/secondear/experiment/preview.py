@@ -8,7 +8,6 @@ from secondear.core.listener import Cost, Workload
 from secondear.experiment.execute import board_of
 from secondear.experiment.plan import Plan, Run, make_plan
 from secondear.experiment.schema import Experiment
-from secondear.experiment.workers import Workers
 
 # Rough rates on one core, for the steps that cost about the same for every listener.
 _FEATURES_A_SECOND = Cost(1 / 2000, 13 * 4 * 100)
@@ -29,9 +28,9 @@ class Preview:
 
 def preview(experiment: Experiment) -> Preview:
     """Speech, exposures and trials are prepared and kept, since the counts come from them."""
-    with Workers(experiment.machine.slots()) as workers:
+    with experiment.machine.pool() as workers:
         plan = make_plan(experiment, workers)
-    board = board_of(plan, len(workers.slots))
+    board = board_of(plan, workers.size)
     trained = [run.learner.train.done for run in plan.runs]
     runs = pd.DataFrame(
         {

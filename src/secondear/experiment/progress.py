@@ -28,7 +28,7 @@ def progress_bar(board: Board) -> Iterator[Callable[[], None]]:
         def show() -> None:
             ended = board.refresh()
             seconds = board.seconds_left()
-            state = f"{board.count('done')}/{len(board.entries)} runs done"
+            state = f"{board.count('done')}/{len(board.entries)} {board.unit} done"
             state += f", about {duration(seconds)} left" if seconds else ""
             for entry in ended:
                 say(f"{entry.state}: {entry.name} ({state})")

@@ -15,10 +15,9 @@ from secondear.experiment import results
 from secondear.experiment.execute import board_of, execute, extract_features
 from secondear.experiment.findings import findings
 from secondear.experiment.plan import make_plan
-from secondear.experiment.progress import progress_bar, say
-from secondear.experiment.publish import Publisher
+from secondear.experiment.progress import say
 from secondear.experiment.schema import Experiment
-from secondear.experiment.workers import Workers
+from secondear.experiment.showing import publisher_of
 
 
 @dataclass(frozen=True)
@@ -36,37 +35,21 @@ class Outcome:
 def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
     """Do whatever the store lacks, publish it, and write the report into `out`."""
     out.mkdir(parents=True, exist_ok=True)
-    with Workers(experiment.machine.slots()) as workers:
+    with experiment.machine.pool() as pool:
         say(f"{experiment.name}: preparing speech, exposures and trials")
-        plan = make_plan(experiment, workers)
-        notes = [*plan.notes, *extract_features(plan, workers)]
+        plan = make_plan(experiment, pool)
+        notes = [*plan.notes, *extract_features(plan, pool)]
         for note in notes:
             say(f"note: {note}")
-        board = board_of(plan, len(workers.slots))
-        board.post()
-        say(f"{len(plan.runs)} runs, {board.count('done')} of them already done")
-        publisher = Publisher(plan, warn=lambda message: say(f"warning: {message}"))
-        try:
-            with progress_bar(board) as show:
-
-                def watch() -> None:
-                    show()
-                    publisher.update(board.entries)
-
-                failures = execute(board, workers, watch)
-        except KeyboardInterrupt:
-            publisher.close([], out, "KILLED")
-            raise
-    for trace in dict.fromkeys(failure.traceback for failure in failures if failure.traceback):
-        say(trace)
-
-    failed = {e.name: e.cause or failures[0].cause for e in board.entries if e.state != "done"}
+        board = board_of(plan, pool.size)
+        publisher = publisher_of(plan, board)
+        failed = execute(board, pool, publisher)
     done = [run for run in plan.runs if run.name not in failed]
     if failed and not any(run.upbringing for run in done):
         publisher.close([], out, "FAILED")
         raise UserError(describe_failures(failed))
     found = findings(plan, done, notes, failed, command)
-    with FileLock(store_root() / "reports" / f"{key_of(str(out.resolve()))}.lock"):
+    with writing_to(out):
         summary = write_report(found, experiment.analysis, out)
         if experiment.export.responses:
             for task, table in results.responses(done):
@@ -76,11 +59,16 @@ def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
     return Outcome(found.results, summary, found.tables, found.synthetic, files[0], failed)
 
 
-def describe_failures(failed: dict[str, str]) -> str:
+def writing_to(out: Path) -> FileLock:
+    """Held by the one command that is writing into an output folder."""
+    return FileLock(store_root() / "reports" / f"{key_of(str(out.resolve()))}.lock")
+
+
+def describe_failures(failed: dict[str, str], unit: str = "run") -> str:
     """Each cause once, with the runs that it stopped."""
     by_cause: dict[str, list[str]] = {}
     for name, cause in failed.items():
         by_cause.setdefault(cause, []).append(name)
     lines = [f"{some(names, 3)}: {cause}" for cause, names in list(by_cause.items())[:5]]
-    heading = f"{len(failed)} run(s) failed. Finished ones are kept, and not done again."
+    heading = f"{len(failed)} {unit}(s) failed. Finished ones are kept, and not done again."
     return "\n  ".join([heading, *lines])

@@ -18,7 +18,7 @@ from secondear.experiment.corpora import Corpus
 from secondear.experiment.schema import ROLES, Experiment, Source
 from secondear.experiment.stand_ins import stand_ins
 from secondear.experiment.steps import Ears
-from secondear.experiment.workers import Workers
+from secondear.experiment.workers import Pool
 from secondear.exposure.mixture import Mixture
 from secondear.exposure.vcv import vcv_tokens
 
@@ -116,7 +116,7 @@ class Speech:
         return Sample(name, ready, key_of(contents, self.experiment.inventory))
 
 
-def gather(experiment: Experiment, workers: Workers) -> Speech:
+def gather(experiment: Experiment, workers: Pool) -> Speech:
     """Read the corpora that are given, split their speakers, and synthesise what is missing."""
     if experiment.train and (
         lacking := [x for x in experiment.languages if x not in experiment.train]
@@ -137,7 +137,7 @@ def gather(experiment: Experiment, workers: Workers) -> Speech:
 
     specs = stand_ins(experiment, {(part.role, part.language) for part in parts})
     spoken = {name: corpora.synthesised(spec, name) for name, spec in specs.items()}
-    workers.run_all([corpus.step.result for corpus in spoken.values() if not corpus.step.done])
+    workers.without_gpus().finish(corpus.step for corpus in spoken.values())
     for name, spec in specs.items():
         parts.append(Part(spec.role, spec.language, name, spoken[name].tokens()))
     return Speech(experiment, found | spoken, parts, notes)

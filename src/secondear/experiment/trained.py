@@ -85,7 +85,7 @@ def _locate(model: str) -> Path:
         f"{board.name} · {entry.name}": entry.steps[1].folder
         for board in posted_boards()
         for entry in board.entries
-        if entry.state == "done"
+        if entry.state == "done" and board.unit == "runs"
     }
     # The dots are awkward to type.
     plain = {tuple(name.replace("·", " ").split()): folder for name, folder in cards.items()}

@@ -16,7 +16,7 @@ from secondear.core.tokens import Tokens
 from secondear.experiment import steps
 from secondear.experiment.schema import Experiment
 from secondear.experiment.speech import Sample, Speech
-from secondear.experiment.workers import Workers
+from secondear.experiment.workers import Pool
 from secondear.exposure import assimilation, mixture, sessions
 from secondear.exposure.units import Pairs, units
 from secondear.tasks.identification import IdentificationTask
@@ -47,7 +47,7 @@ class Nursery:
     """Builds exposures, and keeps what several of them share."""
 
     speech: Speech
-    workers: Workers
+    workers: Pool
     device: str
     _units: dict[tuple[str, Pairs], dict[str, Tokens]] = field(default_factory=dict)
     _matrices: dict[tuple[str, Path | None], pd.DataFrame] = field(default_factory=dict)
@@ -107,7 +107,7 @@ class Nursery:
             (VERSION, sample.key, "native"),
             lambda folder: sessions.native_exposure(first.tokens).save(folder),
         ).finished()
-        listener = self.speech.experiment.listener
+        listener = self.speech.experiment.machine.pinned(self.speech.experiment.listener)
         ears = self.speech.ears([first.corpus], listener.front_end)
         learner = steps.Learner(listener, native, native.key, ears, 0, self.device)
         task = IdentificationTask()
@@ -115,8 +115,7 @@ class Nursery:
         sittings = [steps.Sitting(steps.trials(task, foreign.key, lambda: foreign.tokens))]
         ears = self.speech.ears([part.corpus for part in foreign.parts], listener.front_end)
         answers = steps.respond(task, sittings, learner.perceive(sittings, ears))
-        if not answers.done:
-            self.workers.run_all([answers.result])
+        self.workers.finish([answers])
         confusions = pd.read_parquet(answers.folder / "confusions.parquet")
         return assimilation.from_confusions(confusions).assign(source="model-derived")
 

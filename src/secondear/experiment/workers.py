@@ -1,4 +1,4 @@
-"""A queue of worker processes over this machine's GPUs or cores."""
+"""Pools that do jobs: this process itself, or a queue over this machine's GPUs or cores."""
 
 import os
 import signal
@@ -6,22 +6,23 @@ import subprocess
 import threading
 import time
 import traceback
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache
 from shutil import which
-from types import TracebackType
-from typing import Literal, TypeAlias
+from typing import Literal, Self, TypeAlias
 
 import loky
 from loky.process_executor import TerminatedWorkerError
 
 from secondear.core.errors import UserError, cause_of
+from secondear.core.store import Step
 
 Device: TypeAlias = Literal["cpu", "cuda"]
 Job: TypeAlias = Callable[[], object]
+# By a key that is the same for the same work in every command.
+Jobs: TypeAlias = Mapping[str, Job]
 
 # One thread a worker fills the machine best, and makes results independent of its core count.
 ONE_THREAD = dict.fromkeys(
@@ -59,67 +60,100 @@ def attempt(job: Job) -> Failure | None:
     try:
         job()
     except (UserError, OSError) as error:
-        return Failure(str(error))
+        return Failure(cause_of(error))
     except Exception as error:
         return Failure(cause_of(error), traceback.format_exc())
     return None
 
 
-class Workers:
-    """One process per slot, started when first needed. One that dies takes only its own job."""
+class Pool:
+    """Does jobs one by one in this process. Its subclasses do `size` at once, elsewhere."""
 
-    def __init__(self, slots: Sequence[str]) -> None:
-        self.slots = slots
-        self._processes: dict[int, loky.ProcessPoolExecutor] = {}
+    size = 1
 
-    def __enter__(self) -> "Workers":
+    def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, trace: TracebackType | None
-    ) -> None:
-        for process in self._processes.values():
-            process.shutdown(kill_workers=True)
+    def __exit__(self, *_: object) -> None:
+        pass
 
     def run(
         self,
-        jobs: Sequence[Job],
+        jobs: Jobs,
         watch: Callable[[], None] = lambda: None,
-        taken: Callable[[int], bool] = lambda _: False,
-    ) -> dict[int, Failure]:
-        """Do every job, calling `watch` about once a second. Gives failures by job number.
+        taken: Callable[[str], bool] = lambda _: False,
+    ) -> dict[str, Failure]:
+        """Do every job, calling `watch` about once a second. Gives the failures by key.
 
         A job that another command has `taken` is left until last, when it may well be done.
         """
-        waiting = deque(range(len(jobs)))
-        running: dict[Future, tuple[int, int]] = {}
-        failures: dict[int, Failure] = {}
-        watched = time.monotonic()
-        while waiting or running:
-            busy = {slot for slot, _ in running.values()}
-            for slot in range(len(self.slots)):
-                if waiting and slot not in busy:
-                    number = next((n for n in waiting if not taken(n)), waiting[0])
-                    waiting.remove(number)
-                    running[self._process(slot).submit(attempt, jobs[number])] = slot, number
-            if time.monotonic() - watched >= 1:
-                watch()
-                watched = time.monotonic()
-            for future in wait(running, timeout=1, return_when=FIRST_COMPLETED).done:
-                slot, number = running.pop(future)
+        return {key: failure for key, job in jobs.items() if (failure := attempt(job))}
+
+    def finish(self, steps: Iterable[Step]) -> None:
+        """Do steps that are of no use unless all succeed."""
+        for failure in self.run({s.key: s.result for s in steps if not s.done}).values():
+            raise RuntimeError(failure.traceback) if failure.traceback else UserError(failure.cause)
+
+    def without_gpus(self) -> "Pool":
+        """The pool for work that has no use for a GPU."""
+        return self
+
+
+class Workers(Pool):
+    """One process per slot, started when first needed. One that dies takes only its own job."""
+
+    def __init__(self, slots: Sequence[str]) -> None:
+        self.slots, self.size = slots, len(slots)
+        self._processes: dict[int, loky.ProcessPoolExecutor] = {}
+        self._turn = threading.Lock()
+
+    def __exit__(self, *_: object) -> None:
+        with self._turn:
+            while self._processes:
+                self._processes.popitem()[1].shutdown(kill_workers=True)
+
+    def run(
+        self,
+        jobs: Jobs,
+        watch: Callable[[], None] = lambda: None,
+        taken: Callable[[str], bool] = lambda _: False,
+    ) -> dict[str, Failure]:
+        waiting = list(jobs)
+        failures: dict[str, Failure] = {}
+
+        def feed(slot: int) -> None:
+            while True:
+                with self._turn:
+                    if not waiting:
+                        return
+                    key = next((key for key in waiting if not taken(key)), waiting[0])
+                    waiting.remove(key)
+                    answer = self._process(slot).submit(attempt, jobs[key])
                 try:
-                    failure = future.result()
+                    failure = answer.result()
                 except (TerminatedWorkerError, SystemExit):
-                    self._processes.pop(slot).shutdown(kill_workers=True)
+                    with self._turn:
+                        if dead := self._processes.pop(slot, None):
+                            dead.shutdown(kill_workers=True)
                     failure = Failure("Its process was killed, perhaps for want of memory.")
                 if failure:
-                    failures[number] = failure
-        return failures
+                    failures[key] = failure
 
-    def run_all(self, jobs: Sequence[Job]) -> None:
-        """Do jobs that are of no use unless all succeed."""
-        for failure in self.run(jobs).values():
-            raise RuntimeError(failure.traceback) if failure.traceback else UserError(failure.cause)
+        # A thread for each slot, so that no worker stands idle while `watch` publishes.
+        with ThreadPoolExecutor(self.size) as threads:
+            try:
+                feeding = {threads.submit(feed, slot) for slot in range(min(self.size, len(jobs)))}
+                while feeding:
+                    ended, feeding = wait(feeding, timeout=1, return_when=FIRST_EXCEPTION)
+                    for thread in ended:
+                        thread.result()
+                    watch()
+            except BaseException:
+                with self._turn:
+                    waiting.clear()
+                self.__exit__()
+                raise
+        return {key: failures[key] for key in jobs if key in failures}
 
     def _process(self, slot: int) -> loky.ProcessPoolExecutor:
         if slot not in self._processes:
