@@ -92,6 +92,7 @@ def as_hmmlearn(states, tokens):
 
 
 @both
+@pytest.mark.filterwarnings("ignore:Number of distinct clusters")
 def test_one_step_of_em_matches_hmmlearn(backend):
     random = np.random.default_rng(0)
     states = random_states(random, 3, components=4, dimensions=5)
@@ -121,8 +122,8 @@ def test_posteriors_at_each_frame_match_hmmlearn():
     emitted = paths.emissions(states, tensor(token))
     batch, start, end = paths.padded(emitted, bounds)
     close(paths.forward_backward(batch.mT, states.stay[None], start, end, False)[0][0], expected)
-    rows = emitted.T.contiguous().numpy()
-    found = kernels._forward_backward(rows, np.arange(4), states.stay.numpy(), bounds, False)
+    rows, chain, stay = emitted.T.contiguous().numpy(), np.arange(4), states.stay.numpy()
+    found = kernels._forward_backward(rows, chain, chain, stay, bounds, False, np.zeros(4))
     close(found[0], expected)
 
 
@@ -191,7 +192,7 @@ def test_batches_and_threads_change_nothing():
     states = random_states(random, 3)
     tokens = [random.normal(size=(length, 2)) for length in random.integers(3, 900, 400)]
     chains, threads = chains_of(tokens, [[0, 1, 2]] * 400), torch.get_num_threads()
-    assert len(list(batches.batches(chains.offsets))) > 2
+    assert len(list(batches.batches(np.diff(chains.offsets)))) > 2
     try:
         torch.set_num_threads(1)
         alone = batches.accumulate(states, chains)
@@ -256,7 +257,7 @@ def test_splitting_takes_the_heaviest_and_spreads_the_splits():
 def test_mixtures_grow_only_as_far_as_the_data_allow():
     random = np.random.default_rng(5)
     levels = np.repeat([0, 10, 20, 30, 40, 50, 60, 70, 80], 4)[:, None]
-    frames = Sequences.of(levels + random.normal(size=(36, 2)) for _ in range(102))
+    frames = Sequences.of(levels + random.normal(size=(36, 13)) for _ in range(102))
     phones = np.array([["a", "p", "i"]] * 100 + [["a", "t", "i"]] * 2, object)
     recipe = Recipe(components=3, frames_per_component=30)
     model, _ = vcv.train(vcv.Vcvs(frames, phones), recipe, CPU)
@@ -266,12 +267,14 @@ def test_mixtures_grow_only_as_far_as_the_data_allow():
 
 def test_a_new_phone_starts_as_the_known_one_that_fits_it_best():
     means = np.repeat([0, 10, 20, 30, 40], [1, 3, 3, 3, 3])
-    model = vcv.VcvHmms(vcv.Phones(("a", "i"), ("p", "t")), on_a_line(means))
-    frames = Sequences.of([np.repeat([19.0, 41, 11], 4)[:, None]])
+    flat = States.flat(13, tensor([[-1] * 13, [1] * 13]), 0.5, 0.01)
+    states = replace(flat, means=flat.means + tensor(means)[:, None, None])
+    model = vcv.VcvHmms(vcv.Phones(("a", "i"), ("p", "t")), states)
+    frames = Sequences.of([np.repeat([19.0, 41, 11], 4)[:, None].repeat(13, axis=1)])
     heard = vcv.Vcvs(frames, np.array([["ɪ", "d", "æ"]], object))
     adapted, _ = vcv.adapt(model, heard, Recipe(tau=1e9))
     assert adapted.phones == vcv.Phones(("a", "i", "æ", "ɪ"), ("p", "t", "d"))
-    close(adapted.states.means.flatten()[1::3], [10, 20, 10, 20, 30, 40, 40])
+    close(adapted.states.means[1::3, 0, 0], [10, 20, 10, 20, 30, 40, 40])
 
 
 @both

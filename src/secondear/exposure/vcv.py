@@ -11,7 +11,7 @@ from pydantic import Field
 from secondear.core.errors import NoTrialsError, UserError, some
 from secondear.core.settings import Settings
 from secondear.core.tokens import PAUSE, Tokens, join
-from secondear.corpus.phones import find_phone, is_vowel
+from secondear.corpus.phones import canonical, is_vowel
 
 # Stands for both vowels of a token whose label gives only its consonant.
 ANY_VOWEL = "V"
@@ -81,13 +81,8 @@ def vcv_tokens(tokens: Tokens, inventory: Inventory) -> tuple[Tokens, list[str]]
 def spellings(wanted: Sequence[str], labels: Iterable[str]) -> dict[str, str]:
     """The wanted phone that each label stands for. If none is wanted, each stands for itself."""
     present = sorted(set(labels))
-    found = {}
-    for phone in wanted:
-        try:
-            found |= dict.fromkeys(find_phone(phone, present), phone)
-        except NoTrialsError:
-            continue  # Callers name all the missing phones at once.
-    return found | {label: label for label in present if label in wanted or not wanted}
+    phones = {canonical(phone): phone for phone in wanted or present}
+    return {label: phones[canonical(label)] for label in present if canonical(label) in phones}
 
 
 def counted(counts: pd.Series) -> str:

@@ -12,6 +12,7 @@ from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
 from secondear.core.tokens import Tokens
 from secondear.features.front_ends import HtkMfcc
+from secondear.models.hmm import background
 from secondear.models.hmm.recipe import LEAST_FRAMES, Learning, Recipe, Scoring
 
 
@@ -59,11 +60,15 @@ class HmmListener(Recipe, Listener):
         from secondear.models.hmm.snapshots import load_snapshot
 
         frames = _hear(tokens, context)
+        quiet = background.quiet(frames)
         model = load_snapshot(context.folder, stage, context.device)
-        scores, categories = model.scores(frames, self.scoring), model.phones.consonants
+        scores, categories = (
+            model.scores(frames, self.scoring, quiet=quiet),
+            model.phones.consonants,
+        )
         if self.strategy != self.learning:
             initial = load_snapshot(context.folder, 0, context.device)
-            native = initial.scores(frames, self.scoring)
+            native = initial.scores(frames, self.scoring, quiet=quiet)
             known = dict(zip(initial.phones.consonants, native.T, strict=True))
             # The initial model neither favours nor disfavours a category that it lacks.
             neutral = np.logaddexp.reduce(native, axis=1) - np.log(len(known))

@@ -16,9 +16,9 @@ from secondear.models.hmm.updates import Statistics
 BATCH_FRAMES = 65_536
 
 
-def batches(offsets: np.ndarray, frames: int = BATCH_FRAMES) -> Iterator[slice]:
+def batches(lengths: np.ndarray, frames: int = BATCH_FRAMES) -> Iterator[slice]:
     """Runs of tokens that hold at most `frames` once padded, or else a single token."""
-    lengths, start = np.diff(offsets), 0
+    start = 0
     while start < len(lengths):
         longest = np.maximum.accumulate(lengths[start : start + frames // lengths[start] + 1])
         count = max(1, int((longest * np.arange(1, len(longest) + 1) <= frames).sum()))
@@ -33,7 +33,7 @@ def emissions(states: States, frames: Tensor) -> Tensor:
 
 def accumulate(states: States, chains: Chains) -> Statistics:
     """The E step. Batches are summed in order, so the number of threads changes nothing."""
-    parts = map(chains.part, batches(chains.offsets))
+    parts = map(chains.part, batches(np.diff(chains.offsets)))
     step = partial((kernels if chains.frames.is_cpu else paths).accumulate, states)
     if not chains.frames.is_cpu or torch.get_num_threads() == 1:
         return reduce(add, map(step, parts))

@@ -28,10 +28,17 @@ def accumulate(states: States, chains: Chains) -> Statistics:
         chains.offsets,
         chains.states,
         chains.optional_ends,
+        _blocks(chains),
     )
     moments = np.zeros(states.coefficients.shape)
     moments[states.weights.numpy() > 0] = used
     return Statistics(torch.from_numpy(moments), torch.from_numpy(visits), total)
+
+
+def _blocks(chains: Chains) -> np.ndarray:
+    """The tokens that begin a new chain or a new `_BLOCK` of frames, and the end."""
+    keys = np.column_stack([chains.states, chains.offsets[:-1] // _BLOCK])
+    return np.flatnonzero([True, *(keys[1:] != keys[:-1]).any(1), True])
 
 
 def _in_use(states: States, dtype: torch.dtype) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -48,7 +55,10 @@ def _emissions(
     emitted = np.empty((len(frames), len(first) - 1), frames.dtype)
     for start in range(0, len(frames), _BLOCK):
         expanded = _expand(frames[start : start + _BLOCK], centre)
-        emitted[start : start + _BLOCK] = _mix(coefficients @ expanded.T, first)[0].T
+        block, _ = _mix(coefficients @ expanded.T, first)
+        for frame in range(len(expanded)):
+            for state in range(len(block)):
+                emitted[start + frame, state] = block[state, frame]
     return emitted
 
 
@@ -62,45 +72,68 @@ def _accumulate(
     offsets: np.ndarray,
     chains: np.ndarray,
     optional_ends: bool,
+    blocks: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray, float]:
+    """`blocks` parts the tokens into runs that share a chain."""
     moments, visits, total = np.zeros(coefficients.shape), np.zeros(len(stay)), 0.0
-    stop = 0
-    while stop < len(chains):
-        # A block is a run of tokens with one chain.
-        start, chain = stop, chains[stop]
-        while (
-            stop < len(chains)
-            and offsets[stop] - offsets[start] < _BLOCK
-            and np.array_equal(chains[stop], chain)
-        ):
-            stop += 1
-        distinct = np.unique(chain)
-        own_first = np.zeros(len(distinct) + 1, np.int64)
-        own_first[1:] = np.cumsum(first[distinct + 1] - first[distinct])
-        rows = np.array(
-            [row for state in distinct for row in range(first[state], first[state + 1])]
-        )
-
-        expanded = _expand(frames[offsets[start] : offsets[stop]], centre)
-        shares = coefficients[rows] @ expanded.T
+    for block in range(len(blocks) - 1):
+        chain, bounds = chains[blocks[block]], offsets[blocks[block] : blocks[block + 1] + 1]
+        rows, own_first, gaussians = _own(chain, first)
+        expanded = _expand(frames[bounds[0] : bounds[-1]], centre)
+        own = np.empty((len(gaussians), expanded.shape[1]), frames.dtype)
+        for row, gaussian in enumerate(gaussians):
+            for column in range(own.shape[1]):
+                own[row, column] = coefficients[gaussian, column]
+        shares = own @ expanded.T
         emitted, sums = _mix(shares, own_first)
-        bounds = offsets[start : stop + 1] - offsets[start]
-        occupancy, visited, log_likelihood = _forward_backward(
-            emitted, np.searchsorted(distinct, chain), stay[chain], bounds, optional_ends
+        occupancy, log_likelihood = _forward_backward(
+            emitted, rows, chain, stay, bounds - bounds[0], optional_ends, visits
         )
-        for state in range(len(distinct)):
-            scale = occupancy[state] / sums[state]
-            for row in range(own_first[state], own_first[state + 1]):
-                for frame in range(len(scale)):
-                    shares[row, frame] *= scale[frame]
-        gathered = shares @ expanded
-        for row in range(len(rows)):
-            for column in range(gathered.shape[1]):
-                moments[rows[row], column] += gathered[row, column]
-        for place, state in enumerate(chain):
-            visits[state] += visited[place]
         total += log_likelihood
+        for state in range(len(emitted)):
+            mixture = slice(own_first[state], own_first[state + 1])
+            gathered = _moments(occupancy[state], shares[mixture], sums[state], expanded)
+            for row, gaussian in enumerate(gaussians[mixture]):
+                for column in range(gathered.shape[1]):
+                    moments[gaussian, column] += gathered[row, column]
     return moments, visits, total
+
+
+@_kernel
+def _moments(
+    occupancy: np.ndarray, shares: np.ndarray, sums: np.ndarray, expanded: np.ndarray
+) -> np.ndarray:
+    """One state's posteriors times the frames, over the few frames that it may hold."""
+    posteriors = np.empty((len(expanded), len(shares)), expanded.dtype)
+    held, count = np.empty_like(expanded), 0
+    for frame in range(len(expanded)):
+        if occupancy[frame] > _NEGLIGIBLE:
+            scale = occupancy[frame] / sums[frame]
+            for row in range(len(shares)):
+                posteriors[count, row] = shares[row, frame] * scale
+            for column in range(expanded.shape[1]):
+                held[count, column] = expanded[frame, column]
+            count += 1
+    return posteriors[:count].T @ held[:count]
+
+
+@_kernel
+def _own(chain: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each place's row among a chain's distinct states, and their offsets into their Gaussians."""
+    rows, own_first = np.empty_like(chain), np.zeros(len(chain) + 1, np.int64)
+    gaussians, distinct = np.empty(first[-1], np.int64), 0
+    for place, state in enumerate(chain):
+        earliest = 0
+        while chain[earliest] != state:
+            earliest += 1
+        if earliest < place:
+            rows[place] = rows[earliest]
+            continue
+        for n in range(first[state + 1] - first[state]):
+            gaussians[own_first[distinct] + n] = first[state] + n
+        own_first[distinct + 1] = own_first[distinct] + first[state + 1] - first[state]
+        rows[place], distinct = distinct, distinct + 1
+    return rows, own_first[: distinct + 1], gaussians[: own_first[distinct]]
 
 
 @_kernel
@@ -128,24 +161,24 @@ def _mix(gaussians: np.ndarray, first: np.ndarray) -> tuple[np.ndarray, np.ndarr
     sums = np.zeros_like(emitted)
     for state in range(len(emitted)):
         peak, summed = emitted[state], sums[state]
-        own = gaussians[first[state] : first[state + 1]]
-        for row in own:
+        for gaussian in range(first[state], first[state + 1]):
+            row = gaussians[gaussian]
             for frame in range(length):
-                peak[frame] = max(peak[frame], row[frame])
-        for row in own:
+                peak[frame] = row[frame] if row[frame] > peak[frame] else peak[frame]
+        for gaussian in range(first[state], first[state + 1]):
+            row = gaussians[gaussian]
             for frame in range(length):
-                row[frame] = _exp(row[frame] - peak[frame], real)
-                summed[frame] += row[frame]
-        if len(own) > 1:
-            for frame in range(length):
-                peak[frame] += np.log(summed[frame])
+                share = _exp(row[frame] - peak[frame], real)
+                row[frame], summed[frame] = share, summed[frame] + share
+        for frame in range(length):
+            peak[frame] += _log(summed[frame], real)
     return emitted, sums
 
 
 @_kernel
 def _exp(x: float, real: type) -> float:
     """exp(x) for x <= 0, to within 1e-11. Unlike the C library's, it compiles to vector code."""
-    y = max(x, real(-32)) * real(1 / 32)
+    y = (x if x > real(-32) else real(-32)) * real(1 / 32)
     series = real(1 / 5040)
     for term in (1 / 720, 1 / 120, 1 / 24, 1 / 6, 1 / 2, 1.0, 1.0):
         series = series * y + real(term)
@@ -155,22 +188,41 @@ def _exp(x: float, real: type) -> float:
 
 
 @_kernel
+def _log(x: float, real: type) -> float:
+    """log(x) for x from 1 to the most components, likewise, by the series of artanh."""
+    root = np.sqrt(np.sqrt(np.sqrt(x)))
+    y = (root - real(1)) / (root + real(1))
+    series = real(0)
+    for odd in range(19, 0, -2):
+        series = series * y * y + real(16 / odd)
+    return series * y
+
+
+@_kernel
 def _forward_backward(
-    emitted: np.ndarray, rows: np.ndarray, stay: np.ndarray, bounds: np.ndarray, optional_ends: bool
-) -> tuple[np.ndarray, np.ndarray, float]:
-    """Posteriors in the shape of `emitted`, visits to each place, and the summed log-likelihood.
+    emitted: np.ndarray,
+    rows: np.ndarray,
+    chain: np.ndarray,
+    stay: np.ndarray,
+    bounds: np.ndarray,
+    optional_ends: bool,
+    visits: np.ndarray,
+) -> tuple[np.ndarray, float]:
+    """Posteriors in the shape of `emitted`, and the summed log-likelihood. It adds to `visits`.
 
     `rows` is the row of `emitted` for each place of the chain, and `bounds` parts the tokens. The
     forward pass notes the chance that each place was held, not entered, so the backward pass only
     has to share out probabilities.
     """
     places, last = len(rows), len(rows) - 1
-    log_stay, log_leave = np.log(stay), np.log1p(-stay)
+    log_stay, log_leave = np.empty(places), np.empty(places)
+    for place, state in enumerate(chain):
+        log_stay[place], log_leave[place] = np.log(stay[state]), np.log1p(-stay[state])
     if optional_ends:
         log_leave[last - 1] += LOG_HALF
-    occupancy, visits, total = np.zeros_like(emitted), np.zeros(places), 0.0
+    occupancy, total = np.zeros_like(emitted), 0.0
     held = np.empty((emitted.shape[1], places))
-    forward, posterior = np.empty(places), np.empty(places + 1)
+    forward, posterior = np.empty(places), np.empty(places)
     for token in range(len(bounds) - 1):
         start, stop = bounds[token], bounds[token + 1]
         forward[:] = NEVER
@@ -196,10 +248,11 @@ def _forward_backward(
                         entered = posterior[place] * (1 - held[frame, place])
                         posterior[place - 1] += entered
                         posterior[place] -= entered
-        visits += 1
-        visits[0] -= 1 - posterior[0]
-        visits[last] -= 1 - in_last
-    return occupancy, visits, total
+        for state in chain:
+            visits[state] += 1
+        visits[chain[0]] -= 1 - posterior[0]
+        visits[chain[last]] -= 1 - in_last
+    return occupancy, total
 
 
 @_kernel

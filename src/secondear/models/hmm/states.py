@@ -62,6 +62,16 @@ class States:
         weights, means, variances, stay = (part[rows] for part in parts)
         return States(weights, means, variances, stay, self.floor)
 
+    def reseeded(self, state: int, frames: Tensor) -> "States":
+        """With a state's lightest Gaussian fitted to `frames`, and made as heavy as any."""
+        weights, means, variances = self.weights.clone(), self.means.clone(), self.variances.clone()
+        lightest = state, int(weights[state].argmin())
+        means[lightest] = frames.mean(0)
+        variances[lightest] = frames.var(0, correction=0).maximum(self.floor)
+        weights[lightest] = weights[state].max()
+        weights[state] /= weights[state].sum()
+        return replace(self, weights=weights, means=means, variances=variances)
+
     def split(self, wanted: Tensor) -> "States":
         """Split Gaussians until each state uses at least its `wanted` number."""
         extra = max(0, int(wanted.max()) - self.weights.shape[1])

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from secondear.core.sequences import Sequences
+from secondear.models.hmm import background
 from secondear.models.hmm.batches import accumulate, batches, emissions
 from secondear.models.hmm.paths import padded, perhaps_through, through
 from secondear.models.hmm.recipe import PHONE_STATES, Recipe, Scoring
@@ -15,6 +16,7 @@ from secondear.models.hmm.updates import maximum_a_posteriori, maximum_likelihoo
 
 FIRST_VOWEL, CONSONANT, SECOND_VOWEL = SLOTS = range(3)
 _SILENCE = 0
+_FIRST_STAY = 0.6
 _SCORED_FRAMES = 4096  # At a time, so that all consonants' paths stay in the cache.
 
 
@@ -68,23 +70,32 @@ class VcvHmms:
     states: States
 
     def scores(
-        self, frames: Sequences, scoring: Scoring = "viterbi", slot: int = CONSONANT
+        self,
+        frames: Sequences,
+        scoring: Scoring = "viterbi",
+        slot: int = CONSONANT,
+        quiet: np.ndarray | None = None,
     ) -> np.ndarray:
         """(tokens, phones) log-likelihoods of each phone in `slot`, with the other two unknown.
 
         Viterbi takes the best path over all of those; forward sums over all. The phones before the
         slot are passed once from the start, and those after it once from the end, so the cost
         grows with the number of phones and not with the number of VCVs.
+
+        On the frames that `quiet` marks, silence scores as well as the best of all states.
         """
         order = np.argsort(frames.lengths, kind="stable")
-        frames = frames.take(order)
+        device = self.states.stay.device
         scores = np.empty((len(frames), len(self.phones.labels(slot))))
-        for tokens in batches(frames.offsets, _SCORED_FRAMES):
-            offsets = frames.offsets[tokens.start : tokens.stop + 1]
-            data = torch.from_numpy(frames.data[offsets[0] : offsets[-1]])
-            emitted = emissions(self.states, data.to(self.states.stay.device))
-            found = self._scores(*padded(emitted, offsets - offsets[0]), scoring, slot)
-            scores[order[tokens]] = found.cpu().numpy()
+        for batch in batches(frames.lengths[order], _SCORED_FRAMES):
+            tokens = order[batch]
+            part = frames.take(tokens)
+            emitted = emissions(self.states, torch.from_numpy(part.data).to(device))
+            if quiet is not None:
+                weak = torch.from_numpy(Sequences(quiet, frames.offsets).take(tokens).data)
+                emitted[weak, _SILENCE] = emitted[weak].amax(1)
+            found = self._scores(*padded(emitted, part.offsets), scoring, slot)
+            scores[tokens] = found.cpu().numpy()
         return scores
 
     def _scores(
@@ -117,7 +128,9 @@ def train(vcvs: Vcvs, recipe: Recipe, device: torch.device) -> tuple[VcvHmms, fl
     phones = Phones(tuple(sorted(vcvs.vowels)), tuple(sorted(vcvs.consonants)))
     chains = phones.chains(vcvs, device)
     count = int(phones.rows(CONSONANT).max()) + 1
-    states = States.flat(count, chains.frames, 0.6, recipe.variance_floor)
+    states = _in_this_room(
+        States.flat(count, chains.frames, _FIRST_STAY, recipe.variance_floor), vcvs
+    )
     iterations, ceiling = recipe.flat_iterations, 1
     while True:
         for _ in range(iterations):
@@ -134,9 +147,18 @@ def adapt(model: VcvHmms, vcvs: Vcvs, recipe: Recipe) -> tuple[VcvHmms, float]:
     """One pass of MAP, and the log-likelihood per frame before it."""
     model = _with_new_phones(model, vcvs)
     chains = model.phones.chains(vcvs, model.states.stay.device)
-    statistics = accumulate(model.states, chains)
-    states = maximum_a_posteriori(model.states, statistics, recipe.tau, recipe.adapt)
+    states = _in_this_room(model.states, vcvs)
+    statistics = accumulate(states, chains)
+    states = maximum_a_posteriori(states, statistics, recipe.tau, recipe.adapt)
     return replace(model, states=states), statistics.log_likelihood / len(chains.frames)
+
+
+def _in_this_room(states: States, vcvs: Vcvs) -> States:
+    """Give silence a Gaussian for these tokens' quiet frames, if they have one each on average."""
+    quiet = vcvs.frames.data[background.quiet(vcvs.frames)]
+    if len(quiet) < len(vcvs.phones):
+        return states
+    return states.reseeded(_SILENCE, torch.from_numpy(quiet).to(states.means))
 
 
 def _with_new_phones(model: VcvHmms, vcvs: Vcvs) -> VcvHmms:
@@ -149,7 +171,10 @@ def _with_new_phones(model: VcvHmms, vcvs: Vcvs) -> VcvHmms:
         known = model.phones.labels(slots[0])
         sources = list(range(len(known)))
         if new := sorted(heard - set(known)):
-            fits = np.stack([model.scores(vcvs.frames, slot=slot) for slot in slots], axis=1)
+            quiet = background.quiet(vcvs.frames)
+            fits = np.stack(
+                [model.scores(vcvs.frames, "viterbi", slot, quiet) for slot in slots], axis=1
+            )
             sources += [int(fits[vcvs.phones[:, slots] == phone].sum(0).argmax()) for phone in new]
         rows.append(model.phones.rows(slots[0])[sources].ravel())
         labels.append((*known, *new))
