@@ -20,7 +20,7 @@ class DownsampleListener(Listener):
 
     kind: Literal["downsample"] = "downsample"
     front_end: KaldiMfcc = KaldiMfcc()
-    frames: int = Field(10, ge=2, le=1000)
+    frames: int = Field(default=10, ge=2, le=1000)
 
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
         heard = hear_frames(tokens, context)

@@ -74,8 +74,15 @@ class _Layer(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, packing: Packing, precision: Precision, *tensors: Tensor) -> Tensor:
         inputs, drive, input_weights, state_bias, state_weights = tensors
-        arrays = map(_array, (inputs, drive, input_weights.T, state_bias, state_weights.T))
-        states, ctx.gates = gru_steps.forward(*arrays, packing.sizes, _LIKE[precision])
+        states, ctx.gates = gru_steps.forward(
+            _array(inputs),
+            _array(drive),
+            _array(input_weights.T),
+            _array(state_bias),
+            _array(state_weights.T),
+            packing.sizes,
+            _LIKE[precision],
+        )
         result = torch.from_numpy(states)
         ctx.save_for_backward(result, inputs, input_weights, state_weights)
         ctx.packing, ctx.drives = packing, len(drive)
@@ -83,29 +90,24 @@ class _Layer(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
-        d_states, states, inputs, *weights = map(_array, (*given, *ctx.saved_tensors))
-        hidden, packing = states.shape[1], ctx.packing
-        nrz = np.arange(-hidden, 2 * hidden) % (3 * hidden)
-        gates = vars(ctx).pop("gates")  # Once overwritten, they cannot serve a second pass.
+        states, inputs, input_weights, state_weights = map(_array, ctx.saved_tensors)
+        hidden = states.shape[1]
+        # torch orders the gates r, z, n, and the kernels n, r, z.
+        nrz, rzn = (np.roll(np.arange(3 * hidden), shift) for shift in (hidden, -hidden))
         d_inputs, d_input_weights, d_state_weights, sums = gru_steps.backward(
-            d_states,
+            _array(given[0]),
             states,
-            gates,
+            vars(ctx).pop("gates"),  # Once overwritten, they cannot serve a second pass.
             inputs,
             ctx.drives,
-            *weights,
-            packing.sizes,
-            packing.earlier,
+            input_weights,
+            state_weights,
+            ctx.packing.sizes,
+            ctx.packing.earlier,
             nrz,
         )
-        rzn, d_state_bias = np.argsort(nrz, kind="stable"), sums[:, hidden:].sum(0, keepdims=True)
-        gradients = (
-            d_inputs,
-            sums.take(rzn, 1),
-            d_input_weights[rzn],
-            d_state_bias,
-            d_state_weights,
-        )
+        d_drive, d_state_bias = sums.take(rzn, 1), sums[:, hidden:].sum(0, keepdims=True)
+        gradients = (d_inputs, d_drive, d_input_weights[rzn], d_state_bias, d_state_weights)
         return None, None, *map(torch.from_numpy, gradients)
 
 

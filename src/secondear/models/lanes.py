@@ -4,7 +4,8 @@ Numba's own vectoriser gives up on `exp`, and knows nothing of bf16. Kernels rea
 two-dimensional arrays of 32-bit words, whose rows must be contiguous: a float32 array has one
 number in each word, and a uint32 array has two, in bf16. Columns always count numbers.
 
-Numba's cache of a kernel does not notice a change here: delete `__pycache__` after one.
+Numba's cache watches only a kernel's own file: delete `__pycache__` after a change here or in
+`products`.
 """
 
 import math
@@ -13,9 +14,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, models, overload, register_model
+from numba.extending import models, overload, register_model
+
+# Numba's stubs count the typing context as an argument that callers must give.
+intrinsic: Any = extending.intrinsic
 
 LANES = 16
 FLOATS = ir.VectorType(ir.FloatType(), LANES)

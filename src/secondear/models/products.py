@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import config, njit, types
+from numba import njit, types
 from numba.core import cgutils
-from numba.core.codegen import get_host_cpu_features
-from numba.extending import intrinsic
+from numba.core.registry import cpu_target
 
 from secondear.models.lanes import (
     FLOATS,
@@ -23,6 +22,7 @@ from secondear.models.lanes import (
     address,
     call,
     interleave,
+    intrinsic,
     load,
     per_word,
     spread,
@@ -30,7 +30,8 @@ from secondear.models.lanes import (
     zeros,
 )
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# Of the processor that numba compiles for, which its settings can make other than this one.
+_FEATURES = cpu_target.target_context.codegen().magic_tuple()[2]
 # The tile of the result that stays in registers: rows (a divisor of LANES), and panels.
 _ROWS, _PANELS = (8, 3) if "+avx512f" in _FEATURES else (4, 1)
 # Rows that stay in the cache while every panel passes over them.

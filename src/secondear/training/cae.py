@@ -94,7 +94,7 @@ class Course(pl.Callback):
         for leftover in (self.checkpoint, *folder.glob("*.partial")):
             leftover.unlink(missing_ok=True)
 
-    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, *_: Any) -> None:  # type: ignore[override]
+    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, *_: Any) -> None:
         self.step += 1
         self.lesson.batches.done += 1
         self.losses.append(outputs["loss"].item())

@@ -12,18 +12,18 @@ from secondear.models.hardware import best_precision
 class CaeSettings(Settings):
     """The defaults are the sizes of Matusevych et al. (2021)."""
 
-    layers: int = Field(3, ge=1, le=16)
-    hidden: int = Field(400, ge=1, le=4096)
-    embedding: int = Field(130, ge=1, le=4096)
-    learning_rate: float = Field(0.001, gt=0)
+    layers: int = Field(default=3, ge=1, le=16)
+    hidden: int = Field(default=400, ge=1, le=4096)
+    embedding: int = Field(default=130, ge=1, le=4096)
+    learning_rate: float = Field(default=0.001, gt=0)
     # Directed pairs, or tokens in pretraining.
-    batch: int = Field(300, ge=1)
-    autoencoder_epochs: int = Field(15, ge=0)
-    pair_epochs: int = Field(3, ge=0)
+    batch: int = Field(default=300, ge=1)
+    autoencoder_epochs: int = Field(default=15, ge=0)
+    pair_epochs: int = Field(default=3, ge=0)
     # Training hears only so many frames of a token. Perceiving hears them all.
-    max_frames: int = Field(100, ge=1)
+    max_frames: int = Field(default=100, ge=1)
     # Above 1, pairs that have the same input share a batch and a pass: faster, but less varied.
-    targets_per_input: int = Field(1, ge=1)
+    targets_per_input: int = Field(default=1, ge=1)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
 
     def resolved(self, device: str) -> dict[str, Any]:

@@ -52,7 +52,7 @@ def make_trainer(
         # The processor's kernels repeat themselves as they are, and run slower if asked to.
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.backends.cudnn.deterministic = True
-    defaults = {
+    defaults: dict[str, Any] = {
         "accelerator": where.type,
         "devices": [where.index or 0] if where.type == "cuda" else 1,
         "max_epochs": epochs,
