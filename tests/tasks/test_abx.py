@@ -119,6 +119,13 @@ def test_absent_controls_are_noted_and_the_rest_scored():
     assert "f-k" in trials.notes[1]
 
 
+def test_every_pair_weighs_the_same_whatever_its_contrast():
+    task = AbxTask(contrasts=[*RL, ("l", "t")])
+    trials = task.trials(corpus())
+    heard = trials.tokens.replace({"t ɑ k": "l ɑ k"})
+    assert scores(task.respond(trials, perfect(heard, "pronunciation")))[""] == 50 / 4
+
+
 def test_no_trials_says_why():
     with pytest.raises(NoTrialsError, match=r"3 minimal pair.*1 speaker"):
         AbxTask(contrasts=RL).trials(corpus("s"))

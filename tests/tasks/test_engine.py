@@ -71,8 +71,8 @@ def test_distances_match_the_plain_ones(distance):
 
 def test_a_token_longer_than_the_working_matrix():
     rng = np.random.default_rng(0)
-    frames = [rng.normal(size=(n, 2)).astype("f4") for n in [40, 23, *[30] * 3000]]
-    assert kernels.BUFFER // (30 * 3000) < 23
+    frames = [rng.normal(size=(n, 2)).astype("f4") for n in [40, 33, *[30] * 3000]]
+    assert max(kernels.FEWEST_ROWS, kernels.BUFFER // (30 * 3000)) < 33
     found = space_of(frames, "angular").matrix(np.arange(2), np.arange(len(frames)))
     expected = [[reference.dtw(x, y, "angular") for y in frames[:4]] for x in frames[:2]]
     np.testing.assert_allclose(found[:, :4], expected, atol=1e-6)

@@ -72,9 +72,10 @@ def abx(
     )
     for note in found.notes:
         print(f"note: {note}", file=sys.stderr)
-    for target, details in ((cells, found.cells), (contrasts, found.contrasts)):
-        if target:
-            write_table(details, target)
+    if cells:
+        write_table(found.cells, cells)
+    if contrasts:
+        write_table(found.contrasts, contrasts)
     method = f"{distance} distance, {pooling}, averaged {order}"
     if as_json:
         answer = {"error": found.error, "cells": len(found.cells), "triplets": found.triplets}

@@ -133,6 +133,10 @@ class AbxTask(Task):
         space = Space.of(percepts, trials.tokens, self.distance)
         groups = Groups(trials.tables["members"]["token"].to_numpy(), trials.tables["groups"])
         cells = space.score(groups, trials.tables["cells"])
+        placed = cells[self._placed(cells)]
+        if self.order == "speakers-first":
+            # Pairs weigh the same, so a control with a single pair cannot sway the others.
+            placed = placed.assign(contrast=0)
         scores = pd.DataFrame(
             {
                 "metric": "abx_error",
@@ -140,7 +144,7 @@ class AbxTask(Task):
                 "n": own["triplets"].sum(),
                 "variant": "" if way == self.speakers else way,
             }
-            for way, own in cells[self._placed(cells)].groupby("speakers")
+            for way, own in placed.groupby("speakers")
         )
         answers = by_id(space.answer(trials.tables["triplets"]), trials.tokens)
         per = [*_LABELS, "speakers"]

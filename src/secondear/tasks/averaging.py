@@ -24,15 +24,13 @@ FEWEST_UNITS = 3
 
 def average(cells: pd.DataFrame, order: Order = "speakers-first") -> float:
     """The mean of the cells' `error`, taken one level at a time so that none outweighs another."""
-    return float(averages(cells, [], order)["error"].iloc[0])
+    return float(_means(cells, codes(cells, []), order)[0])
 
 
 def averages(cells: pd.DataFrame, per: list[str], order: Order = "speakers-first") -> pd.DataFrame:
     """`error`, `cells` and `triplets` for each combination of the columns `per`."""
     part = codes(cells, per)
-    error = cells["error"].to_numpy()
-    for _, into in _rounds(cells, part, order):
-        error = np.bincount(into, error) / np.bincount(into)
+    error = _means(cells, part, order)
     table = cells[per].iloc[_one_of_each(part)].reset_index(drop=True)
     triplets = cells["triplets"].groupby(part).sum().to_numpy()
     return table.assign(error=error, cells=np.bincount(part), triplets=triplets)
@@ -65,6 +63,13 @@ def interval(
         means.extend(error[present])
     low, high = np.percentile(means, [2.5, 97.5])
     return float(low), float(high)
+
+
+def _means(cells: pd.DataFrame, part: np.ndarray, order: Order) -> np.ndarray:
+    error = cells["error"].to_numpy()
+    for _, into in _rounds(cells, part, order):
+        error = np.bincount(into, error) / np.bincount(into)
+    return error
 
 
 def _rounds(

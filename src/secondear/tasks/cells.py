@@ -18,9 +18,22 @@ MAX_CELLS = 50_000_000
 
 def codes(table: pd.DataFrame, columns: Sequence[str]) -> np.ndarray:
     """A number from 0 for each combination of values in `columns`, in their sorted order."""
-    if not columns:
-        return np.zeros(len(table), np.int64)
-    return table.groupby(list(columns), dropna=False, observed=True).ngroup().to_numpy()
+    code = np.zeros(len(table), np.int64)
+    for name in columns:
+        own = _ranks(table[name])
+        code = _ranks(code * (own.max(initial=0) + 1) + own) if code.any() else own
+    return code
+
+
+def _ranks(values: pd.Series | np.ndarray) -> np.ndarray:
+    if values.dtype.kind in "biu" and len(values) and not pd.isna(values).any():
+        numbers = np.asarray(values, np.int64)
+        low, high = int(numbers.min()), int(numbers.max())
+        if high - low < 4 * len(numbers):  # Marking off a short range is faster than hashing.
+            present = np.zeros(high - low + 1, bool)
+            present[numbers - low] = True
+            return (np.cumsum(present) - 1)[numbers - low]
+    return pd.factorize(values, sort=True, use_na_sentinel=False)[0]
 
 
 def places(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -119,7 +132,8 @@ def cells_across(groups: Groups, rng: np.random.Generator, most: int | None = No
     x = ring[start[a] + (seat[a] - start[a] + step + 1) % size[a]]
     differ = (across[a] != across[x]).all(axis=1)
     a, x = a[differ], x[differ]
-    keep = np.arange(len(a)) - spans(a)[0] < (most or len(a))
+    keep = np.flatnonzero(np.arange(len(a)) - spans(a)[0] < (most or len(a)))
+    keep = keep[np.argsort(groups["block"][a[keep]] * len(family) + x[keep], kind="stable")]
     return _cells(groups, a[keep], x[keep])
 
 
@@ -158,7 +172,7 @@ def _cells(groups: Groups, a: np.ndarray, x: np.ndarray) -> pd.DataFrame:
         "a": a,
         "b": b,
         "x": x,
-        "contrast": low * len(category) + high,
+        "contrast": low * (category.max(initial=0) + 1) + high,
         "direction": a > b,
         "context": groups["context"][a],
         "speaker": speaker[a],

@@ -13,7 +13,8 @@ import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  Loaded now, so that its threads can be limited.
 
 ANGULAR, EUCLIDEAN, KL_SYMMETRIC, IDENTICAL = range(4)
-BUFFER = 1 << 20  # Elements in a working matrix.
+BUFFER = 1 << 19  # Elements in a working matrix, unless that leaves it too few rows for BLAS.
+FEWEST_ROWS = 32
 SORT_ABOVE = 400  # Up to this many A's, comparing with each is faster than a binary search.
 
 jit = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc"})
@@ -152,7 +153,7 @@ def distances(source: Source, tokens: np.ndarray, others: Packed) -> np.ndarray:
     found = np.empty((len(tokens), len(others.last)), np.float32)
     costs, old, new = np.empty(width, np.float32), np.empty((2, width)), np.empty((2, width))
     t = i = 0
-    step = max(16, BUFFER // max(width, others.frames.shape[1]))
+    step = max(FEWEST_ROWS, BUFFER // max(width, others.frames.shape[1]))
     for first in range(0, count, step):
         frames, halves = _prepare(source, rows[first : first + step], False)
         products = np.dot(frames, others.frames.T)
@@ -190,28 +191,37 @@ def count_errors(
 ) -> np.ndarray:
     """Twice the errors of each cell, so that a tie counts 1.
 
-    `cells` has the groups A, B and X in its rows, and neighbouring rows with the same A and X
-    share one matrix. `bounds` has a row per group: where it starts and ends in `members`, and
+    `cells` has the groups A, B and X in its rows, in order of A's block, then of X.
+    `bounds` has a row per group: where it starts and ends in `members`, and
     where its block does.
     """
     errors = np.zeros(len(cells), np.int64)
     block = pack(source, members[bounds[cells[0, 0], 2] : bounds[cells[0, 0], 3]])
     n = 0
     while n < len(cells):
-        a, x = cells[n, 0], cells[n, 2]
-        low, high = bounds[a, 2], bounds[a, 3]
+        low, high = bounds[cells[n, 0], 2], bounds[cells[n, 0], 3]
         if n and low != bounds[cells[n - 1, 0], 2]:
             block = pack(source, members[low:high])
+        # X groups that lie side by side are measured together: BLAS is faster on more rows.
+        start, end, stop = bounds[cells[n, 2], 0], bounds[cells[n, 2], 1], n + 1
+        while stop < len(cells) and bounds[cells[stop, 0], 2] == low:
+            x = cells[stop, 2]
+            if x != cells[stop - 1, 2] and bounds[x, 0] != end:
+                break
+            end, stop = bounds[x, 1], stop + 1
         tally = np.zeros(high - low, np.int64)
-        step = max(16, BUFFER // len(tally))
-        for first in range(bounds[x, 0], bounds[x, 1], step):
-            matrix = distances(source, members[first : min(first + step, bounds[x, 1])], block)
+        step = max(FEWEST_ROWS, BUFFER // len(tally))
+        for first in range(start, end, step):
+            matrix = distances(source, members[first : min(first + step, end)], block)
             for k in range(len(matrix)):
+                a, x = cells[n, 0], cells[n, 2]
                 _rank(matrix[k], bounds[a, 0] - low, bounds[a, 1] - low, first + k - low, tally)
-        while n < len(cells) and cells[n, 0] == a and cells[n, 2] == x:
-            for b in range(bounds[cells[n, 1], 0], bounds[cells[n, 1], 1]):
-                errors[n] += tally[b - low]
-            n += 1
+                if first + k + 1 == bounds[x, 1]:
+                    while n < stop and cells[n, 2] == x:
+                        for b in range(bounds[cells[n, 1], 0], bounds[cells[n, 1], 1]):
+                            errors[n] += tally[b - low]
+                        n += 1
+                    tally[:] = 0
     return errors
 
 

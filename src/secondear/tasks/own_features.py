@@ -1,7 +1,8 @@
 """ABX on anyone's features: a table of items, and a file of frames or one embedding for each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -39,14 +40,37 @@ class AbxOptions(Settings):
 
 @dataclass(frozen=True)
 class AbxResult:
-    """`error` and its 95% `interval` are in percent. `cells` and `contrasts` are tables."""
+    """`error` and its 95% `interval` are in percent."""
 
     error: float
     triplets: int
     interval: tuple[float, float] | None
-    cells: pd.DataFrame
-    contrasts: pd.DataFrame
     notes: list[str]
+    # Scored cells whose a, b and x are rows of `_labels`, in which ON is the first column.
+    _scored: pd.DataFrame = field(repr=False)
+    _labels: pd.DataFrame = field(repr=False)
+    _across: list[str] = field(repr=False)
+    _order: Order = field(repr=False)
+
+    @cached_property
+    def cells(self) -> pd.DataFrame:
+        """A row per cell: its labels, error and triplets."""
+        on, *rest = self._labels
+        parts = [("a", [on], "_a"), ("b", [on], "_b"), ("a", rest, ""), ("x", self._across, "_x")]
+        labels = [self._named(self._scored[role], names, end) for role, names, end in parts]
+        return pd.concat([*labels, self._scored[["error", "triplets"]]], axis=1)
+
+    @cached_property
+    def contrasts(self) -> pd.DataFrame:
+        """A row per pair of ON values: its error, cells and triplets."""
+        one = self._scored.drop_duplicates("contrast").sort_values("contrast")
+        sides = np.where(one["direction"], (one["b"], one["a"]), (one["a"], one["b"]))
+        names = [self._named(sides[n], self._labels.columns[:1], f"_{n + 1}") for n in (0, 1)]
+        errors = averages(self._scored, ["contrast"], self._order).drop(columns="contrast")
+        return pd.concat([*names, errors], axis=1)
+
+    def _named(self, rows: pd.Series | np.ndarray, names: Sequence[str], end: str) -> pd.DataFrame:
+        return self._labels[names].iloc[rows].add_suffix(end).reset_index(drop=True)
 
 
 def score_abx(
@@ -89,20 +113,11 @@ def score_abx(
     if settings.bootstrap:
         bounds = interval(cells, settings.order, settings.resample, settings.bootstrap, rng)
 
-    a, b, x = (groups.first(cells[role]) for role in "abx")
-    labels = [(f"{on}_a", on, a), (f"{on}_b", on, b), *((name, name, a) for name in [*by, *across])]
-    labels += [(f"{name}_x", name, x) for name in across]
-    # As categories, a million cells cost no more than their codes.
-    known = {name: pd.Categorical(items[name]) for name in [on, *by, *across]}
-    table = pd.DataFrame({title: known[name][rows] for title, name, rows in labels})
-    table = pd.concat([table, cells[["error", "triplets"]]], axis=1)
-    contrasts = averages(cells, ["contrast"], settings.order)
-    one = np.unique(cells["contrast"], return_index=True)[1]
-    sides = np.where(cells["direction"].iloc[one], (b[one], a[one]), (a[one], b[one]))
-    names = pd.DataFrame({f"{on}_{n}": known[on][side] for n, side in enumerate(sides, 1)})
-    contrasts = pd.concat([names, contrasts.drop(columns="contrast")], axis=1)
-    total = int(cells["triplets"].sum())
-    return AbxResult(average(cells, settings.order), total, bounds, table, contrasts, notes)
+    # As categories, a million cells' labels cost no more than their codes.
+    labels = items[[on, *by, *across]].astype("category")
+    error, total = average(cells, settings.order), int(cells["triplets"].sum())
+    cells = cells.assign(**{role: groups.first(cells[role]) for role in "abx"})
+    return AbxResult(error, total, bounds, notes, cells, labels, across, settings.order)
 
 
 def _conditions(
