@@ -52,7 +52,7 @@ def respelt(
         ("stimulus", sorted(set(stimuli)), "second"),
         ("response", sorted(set(responses)), "first"),
     ):
-        given = matrix[column].str.strip("/[] ")
+        given = matrix[column]
         spelt = given.map(spellings(known, given))
         if unknown := [f"'{label}'" for label in given[spelt.isna()].unique()]:
             raise UserError(

@@ -73,6 +73,9 @@ def vcv_tokens(tokens: Tokens, inventory: Inventory) -> tuple[Tokens, list[str]]
             f"It has: {counted(found.loc[~short, 'label'].value_counts()) or 'none'}. "
             "Change the inventory's consonants or vowels, or add speech."
         )
+    present = {*kept["vowel1"], *kept["vowel2"]}
+    if absent := [vowel for vowel in inventory.vowels if vowel not in present]:
+        notes.append(f"{name}: no VCV has the vowel {some(absent, 40)}.")
     spoken = kept["vowel1"] + " " + kept["consonant"] + " " + kept["vowel2"]
     kept = kept.assign(tier="vcv", label=kept["consonant"], pronunciation=spoken)
     return kept.drop(columns=[*_SLOTS, "was_cut"]).reset_index(drop=True), notes
