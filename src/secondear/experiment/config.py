@@ -55,6 +55,11 @@ def find(name: str | Path, folder: str, beside: Path = Path()) -> Path:
     return path
 
 
+def has_profile(experiment: str | Path, profile: str) -> bool:
+    """Whether the experiment's own `profiles:` has an entry of this name."""
+    return profile in (_read_chain(find(experiment, "experiments")).get("profiles") or {})
+
+
 def parse_overrides(
     settings: Sequence[str], corpora: Mapping[str, Sequence[str]], seeds: int | None = None
 ) -> Values:
@@ -77,14 +82,14 @@ def on_machine(name: str | Path | None) -> Values:
 
 
 def merge(base: Values, over: Any) -> Values:
-    """`over` laid on `base`. Null removes a key, and a part of another `kind` starts afresh."""
+    """`over` laid on `base`. Null removes an entry, and a part of another `kind` starts afresh."""
     if not isinstance(over, dict):
         raise UserError(f"Expected `key: value` settings, not {over!r:.80}.")
     if "kind" in base and over.get("kind", base["kind"]) != base["kind"]:
         base = {}
     merged = dict(base)
     for key, value in over.items():
-        if value is None and key in merged:
+        if value is None and isinstance(merged.get(key), dict | list):
             del merged[key]
         elif isinstance(value, dict) and isinstance(merged.get(key), dict):
             merged[key] = merge(merged[key], value)

@@ -67,5 +67,5 @@ def _locate(experiment: Experiment, factor: str) -> str:
     parts = [part for part in VARIABLE if factor in fields[part]]
     if len(parts) == 1:
         return f"{parts[0]}.{factor}"
-    known = [f"{part}.{name}" for part in VARIABLE for name in fields[part]]
+    known = [f"{part}.{factor}" for part in parts] or {n for own in fields.values() for n in own}
     raise UserError(f"grid.{factor} does not name one setting. {suggest(factor, known)}")

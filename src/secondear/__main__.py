@@ -1,0 +1,5 @@
+"""`python -m secondear` is the `secondear` command."""
+
+from secondear.cli.main import main
+
+main()
