@@ -111,3 +111,10 @@ def test_a_new_language_is_a_file_and_a_wrong_sound_is_refused(tmp_path):
     with pytest.raises(UserError, match=r"says \[. f .\] for /. p ./"):
         synthesise(spec, tmp_path / "wrong")
     assert not (tmp_path / "wrong" / "manifest.csv").exists()
+
+
+def test_a_liquid_that_is_voiced_within_its_vowel_keeps_a_span(tmp_path):
+    spec = SyntheticWords(language="en", role="train", speakers=1, words=200)
+    rows = pd.read_csv(synthesise(spec, tmp_path), keep_default_na=False)
+    assert "well" in set(rows["label"])
+    assert (rows["end"] - rows["start"]).min() > 0.003

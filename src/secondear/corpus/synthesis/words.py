@@ -13,6 +13,8 @@ from secondear.corpus.synthesis.lexicon import Lexicon, Word
 from secondear.corpus.synthesis.specs import SyntheticWords
 from secondear.corpus.synthesis.studio import Label, Prompt, check_size
 
+_SHORTEST_PHONE = 110  # Samples: about 5 ms.
+
 
 @dataclass(frozen=True)
 class _WordPrompt:
@@ -30,6 +32,10 @@ class _WordPrompt:
             )
         phones, places = self.language.phones(written)
         times = np.interp([*places, len(names)], range(len(bounds)), bounds).tolist()
+        for n in range(1, len(phones)):
+            # espeak-ng can voice a liquid as the end of its vowel, and give it no time of its own.
+            if times[n + 1] - times[n] < _SHORTEST_PHONE:
+                times[n] -= (times[n] - times[n - 1]) / 3
         spans = zip(phones, times, times[1:], strict=False)
         word = Label("word", self.word.spelling, bounds[0], bounds[-1])
         return [word, *(Label("phone", *span) for span in spans)]
