@@ -13,7 +13,7 @@ from secondear.core.settings import CONF, read_yaml, validate
 
 RATIOS = ["100:0", "90:10", "75:25", "50:50", "0:100"]
 STRATEGIES = ["BLEND", "ADAPT", "SEPARATE", "PAR-BLEND", "PAR-ADAPT", "PAR-SEPARATE"]
-CONSONANTS = list("pbtdkɡfθsxmnɲlɾrj") + ["tʃ"]
+CONSONANTS = [*"pbtdkɡfθsxmnɲlɾrj", "tʃ"]
 
 
 def analysis(name, **changes):
@@ -30,16 +30,16 @@ def _findings(rows, factors, **more):
     with wave.open(sound, "wb") as file:
         file.setparams((1, 2, 16000, 0, "NONE", ""))
         file.writeframes(bytes(3200))
-    given = dict(
-        name="made-up",
-        title="Made-up results",
-        description="These numbers were made up for a test.",
-        synthetic=True,
-        command="secondear run made-up",
-        languages=["First", "Second"],
-        methods=["Nothing was trained."],
-        samples=[("A: silence", sound.getvalue())],
-    )
+    given = {
+        "name": "made-up",
+        "title": "Made-up results",
+        "description": "These numbers were made up for a test.",
+        "synthetic": True,
+        "command": "secondear run made-up",
+        "languages": ["First", "Second"],
+        "methods": ["Nothing was trained."],
+        "samples": [("A: silence", sound.getvalue())],
+    }
     return Findings(results=pd.DataFrame(rows), factors=factors, **given | more)
 
 
@@ -54,7 +54,11 @@ def mixtures(ratios=RATIOS, seeds=3, samples=2, distances=(), slope=-1.0, **more
             scores = [("target", d, 25 + slope * share) for d in distances or [None]]
             scores += [("control", None, 20), ("target_within", None, 15), ("probe", None, 85)]
             for task, distance, value in scores:
-                row = dict(task=task, metric="accuracy" if task == "probe" else "abx_error", n=100)
+                row = {
+                    "task": task,
+                    "metric": "accuracy" if task == "probe" else "abx_error",
+                    "n": 100,
+                }
                 value = value / (distance or 1) + luck + sample + rng.normal(0, 0.3)
                 row |= dict(value=value, test_sample=f"test {sample}", **labels)
                 rows.append(row | ({"distance": distance} if distance else {}))
@@ -89,12 +93,12 @@ def sessions(strategies=STRATEGIES, consonants=CONSONANTS, last=16, seeds=3):
         ]:
             labels = dict(task=task, **_labels(seed + 1, strategy=strategy), session=session)
             for stimulus, response, count in _answers(rng, consonants, learnt, 0.15 * (n + 1), 20):
-                rows.append(labels | dict(stimulus=stimulus, response=response, count=count))
+                rows.append(labels | {"stimulus": stimulus, "response": response, "count": count})
     confusions = pd.DataFrame(rows)
     right = confusions[confusions.stimulus == confusions.response]
     results = right.groupby(list(rows[0])[:-3], sort=False)["count"].sum() * 5 / len(consonants)
     results = results.reset_index(name="value").assign(metric="accuracy", n=20 * len(consonants))
-    native = "pʰ p tʰ t kʰ k tsʰ ts ʈʂʰ ʈʂ tɕʰ tɕ f s ʂ ɕ x m n ŋ ɻ l j w".split()
+    native = ["pʰ", "tsʰ", "ʈʂʰ", "ʈʂ", "tɕʰ", "tɕ", *"ptkfsʂɕxmnŋɻljw"]
     matrix = pd.DataFrame(product(consonants, native), columns=["stimulus", "response"])
     matrix["proportion"] = rng.dirichlet(np.full(len(native), 0.1), len(consonants)).ravel()
     tables = {"confusions": confusions, "assimilation": matrix.assign(source="made up")}

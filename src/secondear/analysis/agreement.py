@@ -153,9 +153,9 @@ def judge_fit(claim: ListenerClaim, study: Study | None) -> dict[str, Any]:
 
     if study is None or study.listeners is None:
         return row("Needs listeners' answers (analysis.listeners).")
-    pairs = [
-        (a, *b) for a, rest in claim.compare.items() for b in [*zip(rest, strict=True)] or [()]
-    ]
+    pairs: list[tuple[str, ...]] = []
+    for name, others in claim.compare.items():
+        pairs += [(name, other) for other in others] if others else [(name,)]
     if absent := sorted({name for pair in pairs for name in pair} - set(study.models)):
         return row(f"The results have no {', '.join(absent)}.")
     first, last = (at + study.last + 1 if at < 0 else at for at in claim.sessions)

@@ -1,5 +1,7 @@
 """Numbers and tables as people read them."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -17,12 +19,12 @@ def metric_name(metric: str) -> str:
 def as_text(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     """Every cell as text: numbers to at least `digits` figures, and blank where missing."""
 
-    def cell(value: object) -> str:
+    def cell(value: Any) -> str:
         if pd.api.types.is_scalar(value) and pd.isna(value):
             return ""
         if not isinstance(value, float | np.floating):
             return str(value)
-        return f"{value:.0f}" if 10**digits <= abs(value) < 1e15 else f"{value:.{digits}g}"
+        return f"{value:.0f}" if 10**digits <= abs(float(value)) < 1e15 else f"{value:.{digits}g}"
 
     return table.astype(object).map(cell)
 

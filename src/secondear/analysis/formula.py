@@ -125,7 +125,8 @@ class _Parser:
         return terms
 
     def power(self) -> list[Term]:
-        terms = base = self.bracket() if self.take("(") else [(self.variable(),)]
+        base: list[Term] = self.bracket() if self.take("(") else [(self.variable(),)]
+        terms = base
         if self.take("^"):
             for _ in range(int(self.expect("2", "3", "4")) - 1):
                 terms = self.cross(terms, base)

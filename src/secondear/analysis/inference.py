@@ -66,7 +66,7 @@ class Inference:
     def _fit(self, rows: pd.DataFrame, formula: str) -> Test:
         table = rows.astype(dict.fromkeys([*self.scores.factors, "test_sample"], "category"))
         metric = rows["metric"].iloc[0]
-        table = table.assign(**{name: rows["value"] for name in (metric, metric.split("_")[-1])})
+        table = table.assign(**dict.fromkeys((metric, metric.split("_")[-1]), rows["value"]))
         try:
             return Test(formula, MixedModel(table, formula, where="This task"))
         except UserError as error:

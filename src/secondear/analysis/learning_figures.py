@@ -24,10 +24,12 @@ def assimilation(
     responses = ordered(list(table["response"].unique()), study.settings.responses)
     sums = table.groupby(["stimulus", "response"])["proportion"].sum().unstack(fill_value=0)
     matrix = sums.reindex(index=stimuli, columns=responses).to_numpy()
-    figure = drawing.canvas(float(np.clip(5.2 * len(stimuli) / len(responses), 2.5, 6)) + 0.7)
+    across = 5.1 if quantity else 6.7
+    figure = drawing.canvas(float(np.clip(across * len(stimuli) / len(responses), 2, 8)) + 0.9)
     grid = figure.add_gridspec(2, 2, width_ratios=(4, 1))
     axes = figure.add_subplot(grid[:, 0] if quantity else grid[:, :])
     drawing.squares(axes, 100 * matrix / matrix.sum(1, keepdims=True), stimuli, responses)
+    axes.set_aspect("auto")  # The figure's height makes the cells about square.
     first, second = (languages or ["First-language", "Second-language"])[:2]
     source = ", ".join(table["source"].unique()) if "source" in table else "not stated"
     axes.set(xlabel=f"{first} response", ylabel=f"{second} stimulus", title=f"Source: {source}")
@@ -195,13 +197,18 @@ def _listeners_curve(axes: Axes, study: Study, sessions: np.ndarray) -> None:
 def _published_points(axes: Axes, quantity: Quantity) -> None:
     """Single points, never joined: the paper states nothing between them."""
     drawing.published_panel(axes, quantity, 20)
+    series = list(dict.fromkeys(point.series for point in quantity.points))
+    last = max(float(point.level) for point in quantity.points)
     for point in quantity.points:
         place = (float(point.level), point.value)
-        axes.plot(*place, "o", color=drawing.GREY)
-        text = f"{point.series} {point.note or f'{point.value:g}'}"
-        right = place[0] == max(float(other.level) for other in quantity.points)
-        side = {"xytext": (-4 if right else 4, 1), "ha": "right" if right else "left"}
-        axes.annotate(text, place, textcoords="offset points", size=6, **side)  # type: ignore[arg-type]
+        marker = drawing.MARKERS[series.index(point.series)]
+        axes.plot(*place, marker, color=drawing.GREY, label=point.series)
+        side: dict[str, Any] = {"xytext": (3, -2), "textcoords": "offset points", "size": 6}
+        if place[0] == last:
+            side |= {"xytext": (-4, -2), "ha": "right"}
+        axes.annotate(point.note or f"{point.value:g}", place, **side)
+    handles = {str(line.get_label()): line for line in axes.get_lines()}
+    axes.legend(handles.values(), handles, loc="upper left", fontsize=6, handletextpad=0)
     axes.set_xlabel("Session")
     axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes.margins(x=0.1)

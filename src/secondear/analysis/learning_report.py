@@ -32,7 +32,7 @@ def add_figures(page: Page, study: Study, findings: Findings, published: Publish
         page.picture("Results", picture)
 
 
-def add_fit(page: Page, study: Study) -> None:
+def add_fit(page: Page, study: Study, published: Published) -> None:
     if study.listeners is None:
         page.add(
             SECTION,
@@ -42,8 +42,8 @@ def add_fit(page: Page, study: Study) -> None:
             "each consonant are missing. To compute them, add:",
             code="--set analysis.listeners=listeners.csv",
         )
-        return
-    page.add(SECTION, "", *study.notes, "Brackets hold 95% intervals.")
+    else:
+        page.add(SECTION, "", " ".join([*study.notes, "Brackets hold 95% intervals."]))
     for measure, name, title, across, text, needs in (
         (
             agreement.curve_fit,
@@ -80,12 +80,18 @@ def add_fit(page: Page, study: Study) -> None:
             "scores by consonant after the pre-test",
         ),
     ):
-        table = measure(study, study.listeners)
-        if table.empty:
-            page.add(SECTION, title, f"Missing: this needs the listeners' {needs}.")
-        else:
+        table = measure(study, study.listeners) if study.listeners else pd.DataFrame()
+        if file := page.csv(f"fit-{name}", table):
             shown = _by_strategy(table, across) if across else _with_intervals(table)
-            page.table(SECTION, title, shown, [text], page.csv(f"fit-{name}", table))
+            page.table(SECTION, title, shown, [text], file)
+        elif study.listeners:
+            page.add(SECTION, title, f"Missing: this needs the listeners' {needs}.")
+    if quantity := published.quantities.get(study.settings.published.get("fit", "")):
+        points = pd.DataFrame([point.model_dump() for point in quantity.points])
+        stated = points.pivot_table("value", "level", "series", sort=False).map("{:.1f}".format)
+        text = f"From {published.paper}, {quantity.source}, in {quantity.unit}."
+        title = f"Published: {quantity.title}"
+        page.table(SECTION, title, stated.reset_index(names="strategy"), [text])
 
 
 def _with_intervals(table: pd.DataFrame) -> pd.DataFrame:

@@ -132,7 +132,7 @@ class MixedModel:
             effects = [a for a, b in own if a == b]
             square = [[own.get((a, b), own.get((b, a))) for a in effects] for b in effects]
             # lme4 calls a fit singular when a relative standard deviation is below 1e-4.
-            self.singular |= bool(np.linalg.eigvalsh(square)[0] < 1e-8 * fit.sigma2)
+            self.singular |= bool(np.linalg.eigvalsh(np.array(square))[0] < 1e-8 * fit.sigma2)
             for (a, b), value in own.items():
                 pair = (names[a][0], "" if a == b else names[b][0])
                 variances.append((name_of(part.group), *pair, value / names[a][1] / names[b][1]))
@@ -161,7 +161,7 @@ class MixedModel:
 
     def anova(self) -> pd.DataFrame:
         """Type III tests: term, F, num_df, den_df, p."""
-        rows = []
+        rows: list[tuple] = []
         for term, hypothesis in self.design.type_three(self.columns).items():
             if not len(hypothesis):
                 rows.append((name_of(term), np.nan, 0, np.nan, np.nan))
@@ -183,20 +183,18 @@ class MixedModel:
 
 def _optimum(text: str, data: pl.DataFrame, reml: bool) -> Any:
     """The best fit. lme-python's default tolerance leaves the third digit of a df wrong."""
-
-    def search(start: list[float] | None) -> Any:
-        control = lme_python.FitControl(max_iterations=20_000, tolerance=1e-12, start=start)
-        return lme_python.lmer(text, data, reml=reml, control=control)
-
+    control = lme_python.FitControl(max_iterations=20_000, tolerance=1e-12)
     try:
-        best = search(None)
+        best: Any = lme_python.lmer(text, data, reml=reml, control=control)
         if best.sigma2 < 1e-8:
             raise UntestableError("The model leaves no residual variation, so there is no p-value.")
         if not best.converged:
             raise ValueError("it did not converge")
         best.with_satterthwaite(data)
-    except ValueError as error:
-        raise UntestableError(f"The model cannot be fitted ({error}). Simplify it.") from None
+    except (ValueError, RuntimeError) as error:
+        raise UntestableError(
+            f"The model cannot be fitted, so there is no p-value: {error}."
+        ) from None
     return best
 
 

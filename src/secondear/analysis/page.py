@@ -12,6 +12,7 @@ import pandas as pd
 
 from secondear.analysis.display import as_text
 from secondear.analysis.drawing import Picture
+from secondear.core.errors import UserError
 from secondear.core.tables import write_table
 
 MOST_ROWS = 60
@@ -35,6 +36,8 @@ class Page:
 
     out: Path
     synthetic: bool
+    # A file that the report reads, and so must not write over.
+    source: Path | None = None
     sections: dict[str, list[Block]] = field(default_factory=dict)
 
     def add(self, section: str, title: str = "", *text: str, **parts: Any) -> None:
@@ -63,10 +66,17 @@ class Page:
         self.add(section, title, *text, cells=cells, files=(file,) if file else (), **parts)
 
     def csv(self, name: str, table: pd.DataFrame) -> str:
-        """Write a table that says whether the speech was synthetic, and return its file's name."""
-        if "synthetic" not in table:
-            table = table.assign(synthetic=self.synthetic)
-        write_table(table, self.out / (file := f"{quote(name, safe='')}.csv"))
+        """Write a table that says whether the speech was synthetic, and return its file's name.
+
+        An empty table removes the file, which an earlier report would otherwise leave behind.
+        """
+        path = self.out / (file := f"{quote(name, safe='')}.csv")
+        if self.source and self.source.resolve() == path.resolve():
+            raise UserError(f"The report would write over {self.source}. Rename or move that file.")
+        if table.empty:
+            path.unlink(missing_ok=True)
+            return ""
+        write_table(table.assign(synthetic=table.get("synthetic", self.synthetic)), path)
         return file
 
     def write(self, **values: Any) -> None:

@@ -70,7 +70,7 @@ def check_analysis(
 def write_report(findings: Findings, analysis: Analysis, out: Path) -> pd.DataFrame:
     """Write the report into `out`, and return its main table."""
     (out / "figures").mkdir(parents=True, exist_ok=True)
-    page = Page(out, findings.synthetic)
+    page = Page(out, findings.synthetic, analysis.listeners)
     results = page.csv("results", findings.results)
     scores, published = Scores.of(findings), read_published(analysis)
     if not scores.tasks:
@@ -82,14 +82,13 @@ def write_report(findings: Findings, analysis: Analysis, out: Path) -> pd.DataFr
         _add_scores(page, findings, scores, analysis, published, study)
     page.table("Results", "Scores", main, ["Means ± 1 SE over models and test samples."], results)
     if study:
-        learning_report.add_fit(page, study)
+        learning_report.add_fit(page, study, published)
     _add_statistics(page, inference)
     _add_published(page, published)
     _add_tables(page, findings, scores)
     claims = [judge(claim, inference) for claim in analysis.claims]
     claims += [judge_fit(c, study) for c in (analysis.learning.claims if analysis.learning else ())]
-    if claims:
-        page.csv("claims", pd.DataFrame(claims))
+    page.csv("claims", pd.DataFrame(claims))
     page.write(
         findings=findings,
         claims=claims,
@@ -158,9 +157,9 @@ def _add_statistics(page: Page, inference: Inference) -> None:
             for task, (test, tables) in found.items()
             if name in tables
         }
-        if parts:
-            joined = pd.concat(parts, names=["task", "formula", "singular"])
-            files[name] = page.csv(f"statistics-{name}", joined.reset_index([0, 1, 2]))
+        labels = ["task", "formula", "singular"]
+        joined = pd.concat(parts, names=labels).reset_index(labels) if parts else pd.DataFrame()
+        files[name] = page.csv(f"statistics-{name}", joined)
     for task, (test, tables) in found.items():
         title = inference.analysis.titles.get(task, task)
         if test.model is None:

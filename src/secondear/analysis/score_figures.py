@@ -56,7 +56,7 @@ def score_figure(
             _bars(axes, own, factor, levels)
         _baselines(axes, scores.baselines[scores.baselines["task"] == task], factor, levels)
         step = -(-len(levels) // 10) if all(map(str.isdigit, levels)) else 1
-        tilt = {"rotation": 35, "ha": "right"} if len("".join(levels[::step])) > 32 else {}
+        tilt: dict = {"rotation": 35, "ha": "right"} if len("".join(levels[::step])) > 32 else {}
         axes.set_xticks(range(len(levels))[::step], levels[::step], **tilt)
         axes.set(xlabel=_axis_name(factor, scores, findings), ylabel=metric_name(metric))
         axes.set_title(fill(analysis.titles.get(task, task), 34))
@@ -101,7 +101,7 @@ def projection_figure(table: pd.DataFrame, scores: Scores) -> Picture:
         one = next(iter(cell.groupby(["task", "model", "test_sample"], sort=False)))[1]
         for n, language in enumerate(languages):
             x, y = one.loc[one["language"] == language, ["x", "y"]].to_numpy().T
-            style = {"linestyle": "", "markersize": 2, "markeredgewidth": 0, "alpha": 0.55}
+            style: dict = {"linestyle": "", "markersize": 2, "markeredgewidth": 0, "alpha": 0.55}
             axes.plot(x, y, label=language, rasterized=True, **style, **drawing.look(n))
         axes.set_title(name)
         axes.spines[:].set(visible=True, color="#BBBBBB")

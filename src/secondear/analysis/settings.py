@@ -38,7 +38,7 @@ class Claim(Settings):
     effects: tuple[Effect, ...] = Field(min_length=1)
     expect: Literal["above", "below"]
     bound: float = 0
-    # Test it on these levels alone, with the default model of what remains.
+    # Test it on these levels alone; with the default model, if a factor then stops varying.
     only: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
 
 
