@@ -17,12 +17,19 @@ quick:
   seeds: 3
   synthesis:
     samples: 2
-    train: {speakers: 16, words: 1200, tokens_per_word: 10}
+    train: {speakers: 16, words: 1200, tokens_per_word: 12}
     dev: {speakers: 4, words: 300, tokens_per_word: 4}
     test: {speakers: 6}
-  exposure: {tokens: 10000}
-  pairs: {count: 20000}
-  listener: {layers: 2, hidden: 128, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}
+  exposure: {tokens: 20000}
+  pairs: {count: 40000}
+  listener:
+    layers: 2
+    hidden: 128
+    batch: 64
+    learning_rate: 0.003
+    autoencoder_epochs: 1
+    pair_epochs: 1
+    targets_per_input: 4
 
 # The sizes of Matusevych et al. (2021). Each synthetic word has enough tokens for 10,000 of them
 # to give 100,000 distinct pairs, after matching has cut the slower language.
