@@ -14,11 +14,22 @@ from secondear.core.tokens import Tokens
 
 # The frames of any tokens, row for row, through the front end that the listener declares.
 Hear: TypeAlias = Callable[[Tokens], Sequences]
+# How a listener perceives tokens at this moment. Asking changes nothing that it learns.
+Snapshot: TypeAlias = Callable[[Tokens, Hear], Percepts]
 
 
 class Observer(Protocol):
-    def __call__(self, step: int, metrics: dict[str, float], progress: float) -> None:
-        """Receive a point of each learning curve, and the share of the learning that is done."""
+    def __call__(
+        self,
+        step: int,
+        metrics: dict[str, float],
+        progress: float,
+        snapshot: Snapshot | None = None,
+    ) -> None:
+        """Receive a point of each learning curve, and the share of the learning that is done.
+
+        A search scores the `snapshot` during the call, and may raise to stop the learning.
+        """
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,14 @@ class Corpus:
         """A digest of the audio and labels, which moving or touching the files does not change."""
         return self._fingerprints()["all"]
 
+    def only(self, ids: pd.Series) -> "Corpus":
+        """A corpus of just these tokens, whose features know nothing of the others."""
+        tokens = self.tokens()
+        kept = tokens[tokens["id"].isin(ids)].reset_index(drop=True)
+        if len(kept) == len(tokens):
+            return self
+        return Corpus(Step.of("corpus", kept, partial(_store, kept)).finished())
+
     def features(self, front_end: Settings) -> Step:
         identity = bank.VERSION, self._fingerprints()["acoustic"], front_end
         return Step.of("features", identity, partial(self._extract, front_end))  # type: ignore[arg-type]

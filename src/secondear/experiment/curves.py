@@ -24,7 +24,9 @@ class CurveWriter:
     def __init__(self, folder: Path) -> None:
         self.path = folder / CURVES
 
-    def __call__(self, step: int, metrics: dict[str, float], progress: float) -> None:
+    def __call__(
+        self, step: int, metrics: dict[str, float], progress: float, snapshot: object = None
+    ) -> None:
         # The newline comes first, so that a line cut off by a kill never joins the next.
         with self.path.open("a", encoding="utf-8") as file:
             file.write("\n" + json.dumps(Point(step, metrics, progress, time.time())))

@@ -53,7 +53,7 @@ def execute(board: Board, pool: Pool, publisher: Publisher) -> dict[str, str]:
         for step in entry.steps if entry.state != "done" else []:
             step.fail(None)
     groups = {
-        key_of([(s.folder.parent.name, s.key) for entry in group for s in entry.steps]): group
+        key_of([s.folder.parts[-2:] for entry in group for s in entry.steps]): group
         for group in sharing.values()
         if any(entry.state != "done" for entry in group)
     }

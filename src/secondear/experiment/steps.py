@@ -14,10 +14,10 @@ import pandas as pd
 
 from secondear.core.errors import UserError, some
 from secondear.core.exposure import Exposure
-from secondear.core.listener import Context, Listener
+from secondear.core.listener import Context, Listener, Observer
 from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
-from secondear.core.store import Step
+from secondear.core.store import MARKER, Step
 from secondear.core.task import Responses, Task, Trials
 from secondear.core.tokens import Tokens
 from secondear.experiment.curves import CurveWriter
@@ -50,7 +50,14 @@ class Ears:
         return joined.take(np.argsort(np.concatenate(list(groups.values()))))
 
 
-open_bank = lru_cache(maxsize=32)(FeatureBank)
+def open_bank(folder: Path) -> FeatureBank:
+    """Kept open, but not once its step has been found damaged and made again."""
+    return _open_bank(folder, (folder / MARKER).stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=32)
+def _open_bank(folder: Path, made: int) -> FeatureBank:
+    return FeatureBank(folder)
 
 
 def require_enough_speech(bank: FeatureBank, tokens: Tokens, corpus: str) -> None:
@@ -88,13 +95,15 @@ class Learner:
             (listener.kind, listener.version, listener.learning_key(self.device)),
             (self.heard, self.ears.key, self.seed),
         )
-        return Step.of("train", identity, self._learn, resumable=True)
+        return Step.of("train", identity, self.learn, resumable=True)
 
-    def _learn(self, folder: Path) -> None:
+    def learn(self, folder: Path, observer: Observer | None = None) -> None:
+        """Fill the folder of the train step."""
         (folder / MODEL).mkdir(exist_ok=True)
         if self.exposure:
             context = Context(folder / MODEL, self.ears, self.seed, self.device)
-            self.listener.learn(Exposure.load(self.exposure.result()), context, CurveWriter(folder))
+            exposure = Exposure.load(self.exposure.result())
+            self.listener.learn(exposure, context, observer or CurveWriter(folder))
 
     def perceive(self, sittings: list["Sitting"], ears: Ears) -> Step:
         identity = self.train.key, self.listener, self.device, ears.key, _keys(sittings)

@@ -1,0 +1,1 @@
+"""Optuna searches over the settings of an experiment, scored on development data alone."""
