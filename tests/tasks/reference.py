@@ -57,16 +57,19 @@ def cells(items, frames, on, by=(), across=(), distance="angular"):
     return found
 
 
-def average(found, by, order):
+def average(found, by, across, order):
     """Nest the cells from the outermost level inwards, and take means from the inside out."""
     tree = {}
     for (a, b, by_values, of_a, of_x), errors in found.items():
-        context = tuple(v for name, v in zip(by, by_values, strict=True) if name != "speaker")
-        speaker = (*(v for name, v in zip(by, by_values, strict=True) if name == "speaker"), *of_a)
+        of_a, of_x = (
+            dict(zip([*by, *across], by_values + own, strict=True)) for own in (of_a, of_x)
+        )
+        speaker, x_speaker = of_a.pop("speaker", None), of_x.pop("speaker", None)
+        context = (*of_a.values(), *of_x.values())
         if order == "speakers-first":
-            path = [frozenset((a, b)), context, (speaker, of_x), a]
+            path = [frozenset((a, b)), context, (speaker, x_speaker), a]
         else:
-            path = [(a, b), speaker, (context, of_x)]
+            path = [(a, b), speaker, (context, x_speaker)]
         node = tree
         for key in path[:-1]:
             node = node.setdefault(key, {})

@@ -88,7 +88,9 @@ def test_words_match_the_plain_scorer(order):
     )
     for variant, by, across in [("", ["rest"], ["speaker"]), ("within", ["rest", "speaker"], [])]:
         cells = reference.cells(items, frames, "side", by, across)
-        assert scores(responses)[variant] == pytest.approx(reference.average(cells, by, order))
+        assert scores(responses)[variant] == pytest.approx(
+            reference.average(cells, by, across, order)
+        )
     assert len(responses.trials) == responses.scores["n"].sum()
     token = tokens.set_index("id")
     a, b, x = (token.loc[responses.trials[role]].reset_index() for role in "abx")

@@ -50,7 +50,7 @@ def test_every_cell_and_both_averages_match_the_plain_scorer(distance, longest, 
     expected = reference.cells(items, frames, "phone", by, across, distance)
     for order in ("speakers-first", "contexts-first"):
         found = score_abx(items, frames, "phone", by, across, distance=distance, order=order)
-        assert found.error == pytest.approx(reference.average(expected, by, order))
+        assert found.error == pytest.approx(reference.average(expected, by, across, order))
     assert len(found.cells) == len(expected)
     for cell in found.cells.to_dict("records"):
         names = by, across, [f"{name}_x" for name in across]
@@ -158,7 +158,9 @@ def test_the_interval_is_that_of_a_mean_over_speakers(order):
     errors = rng.normal(30, 5, 60)
     # Twenty contexts repeat each speaker's error: they must not narrow the interval.
     cells = pd.DataFrame({"speaker": np.arange(60).repeat(20), "context": np.tile(range(20), 60)})
-    cells = cells.assign(error=errors.repeat(20), x_speaker=-1, contrast=0, direction=0, triplets=1)
+    cells = cells.assign(
+        error=errors.repeat(20), x_speaker=-1, x_context=-1, contrast=0, direction=0, triplets=1
+    )
     half = 1.96 * errors.std() / np.sqrt(60)
     expected = average(cells, order) - half, average(cells, order) + half
     assert interval(cells, order, "speakers", 2000, rng) == pytest.approx(expected, abs=0.12)

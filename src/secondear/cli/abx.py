@@ -30,7 +30,7 @@ def abx(
         str, Option(help="Of averaging: speakers-first, or contexts-first as in ZeroSpeech.")
     ] = "speakers-first",
     speaker: Annotated[
-        str | None, Option(metavar="COL", help="The BY column of speakers.", show_default="speaker")
+        str | None, Option(metavar="COL", help="The column of speakers.", show_default="speaker")
     ] = None,
     bootstrap: Annotated[int, Option(help="Samples for a 95% interval.")] = 0,
     resample: Annotated[str, Option(help="For the interval: speakers or contexts.")] = "speakers",
@@ -84,5 +84,5 @@ def abx(
         return
     print(f"ABX error {found.error:.2f}%")
     if found.interval:
-        print("95% interval {:.2f} to {:.2f}, over {}".format(*found.interval, resample))
+        print(f"95% interval {found.interval[0]:.2f} to {found.interval[1]:.2f}, over {resample}")
     print(f"{len(found.cells):,} cells, {found.triplets:,} triplets; {method}")

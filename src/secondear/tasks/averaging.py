@@ -12,12 +12,13 @@ from secondear.tasks.cells import codes
 Order: TypeAlias = Literal["speakers-first", "contexts-first"]
 Resample: TypeAlias = Literal["speakers", "contexts"]
 
+# X's code is -1 where it is A's own.
+_UNITS = {"speakers": ["speaker", "x_speaker"], "contexts": ["context", "x_context"]}
 # What each round of averaging removes. The second order is ZeroSpeech's.
 _ROUNDS = {
-    "speakers-first": (["direction"], ["speaker", "x_speaker"], ["context"], ["contrast"]),
-    "contexts-first": (["context", "x_speaker"], ["speaker"], ["contrast", "direction"]),
+    "speakers-first": (["direction"], _UNITS["speakers"], _UNITS["contexts"], ["contrast"]),
+    "contexts-first": ([*_UNITS["contexts"], "x_speaker"], ["speaker"], ["contrast", "direction"]),
 }
-_UNITS = {"speakers": ["speaker", "x_speaker"], "contexts": ["context"]}
 # With fewer, nearly every resample is the sample itself and the interval has no width.
 FEWEST_UNITS = 3
 
@@ -52,7 +53,7 @@ def interval(
         for removed, into in _rounds(cells, codes(cells, []), order)
     ]
     means = []
-    times = np.ones(units.max() + 2)  # The last entry serves the code -1: X has no other speaker.
+    times = np.ones(units.max() + 2)  # The last entry serves the code -1.
     for _ in range(draws):
         times[units] = rng.multinomial(len(units), np.full(len(units), 1 / len(units)))
         error, present = cells["error"].to_numpy(), np.ones(len(cells), bool)

@@ -71,7 +71,11 @@ class Groups:
         smallest: int = 1,
         largest: int | None = None,
     ) -> "Groups":
-        """Groups of under `smallest` items are left out, and larger ones sampled to `largest`."""
+        """Groups of under `smallest` items are left out, and larger ones sampled to `largest`.
+
+        Without a column `speaker`, the ACROSS columns stand for it. All others are the context.
+        """
+        speakers = [speaker] if speaker in (*by, *across) else across
         group = codes(items, [*by, *across, on])
         shuffled = rng.permutation(len(items)) if largest else np.arange(len(items))
         members = shuffled[np.argsort(group[shuffled], kind="stable")]
@@ -83,8 +87,8 @@ class Groups:
             "category": [on],
             "block": [*by, *across],
             "by": by,
-            "context": [name for name in by if name != speaker],
-            "speaker": [*(name for name in by if name == speaker), *across],
+            "context": [name for name in (*by, *across) if name not in speakers],
+            "speaker": speakers,
             **{f"across_{n}": [name] for n, name in enumerate(across)},
         }
         table = pd.DataFrame({name: codes(labels, names) for name, names in columns.items()})
@@ -139,7 +143,8 @@ def cells_across(groups: Groups, rng: np.random.Generator, most: int | None = No
 
 def in_both_directions(cells: pd.DataFrame) -> pd.DataFrame:
     """The cells that also exist with A and B swapped."""
-    return cells[cells.duplicated(["contrast", "context", "speaker", "x_speaker"], keep=False)]
+    keys = ["contrast", "context", "x_context", "speaker", "x_speaker"]
+    return cells[cells.duplicated(keys, keep=False)]
 
 
 def list_triplets(
@@ -166,7 +171,7 @@ def _cells(groups: Groups, a: np.ndarray, x: np.ndarray) -> pd.DataFrame:
     b = ranges(start, size - 1)
     a, x = np.repeat(a, size - 1), np.repeat(x, size - 1)
     b += b >= a
-    category, count, speaker = groups["category"], groups["size"], groups["speaker"]
+    category, count = groups["category"], groups["size"]
     low, high = category[np.minimum(a, b)], category[np.maximum(a, b)]
     columns = {
         "a": a,
@@ -174,11 +179,11 @@ def _cells(groups: Groups, a: np.ndarray, x: np.ndarray) -> pd.DataFrame:
         "x": x,
         "contrast": low * (category.max(initial=0) + 1) + high,
         "direction": a > b,
-        "context": groups["context"][a],
-        "speaker": speaker[a],
-        "x_speaker": np.where(a == x, -1, speaker[x]),
         "triplets": count[a] * count[b] * (count[x] - (a == x)),
     }
+    for name in ("context", "speaker"):
+        of_a, of_x = groups[name][a], groups[name][x]
+        columns |= {name: of_a, f"x_{name}": np.where(of_a == of_x, -1, of_x)}
     return pd.DataFrame(columns, copy=False)
 
 

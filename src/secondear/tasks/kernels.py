@@ -120,9 +120,9 @@ def _costs(distance: int, gaps: np.ndarray, own: float, halves: np.ndarray, to: 
 @jit
 def _warp(costs: np.ndarray, offsets: np.ndarray, old: np.ndarray, new: np.ndarray, i: int) -> None:
     """Row `i` of every DTW lattice. `old` and `new` are (2, frames): path cost and path length."""
-    for n in range(offsets[1]):
-        new[0, n] = costs[n] + (old[0, n] if i else 0.0)
-        new[1, n] = i + 1
+    for token in range(offsets[1]):
+        new[0, token] = costs[token] + (old[0, token] if i else 0.0)
+        new[1, token] = i + 1
     for j in range(1, len(offsets) - 1):
         # Unsigned indices spare numba the test for negative ones, which would stop vectorising.
         here, before = np.uint64(offsets[j]), np.uint64(offsets[j - 1])

@@ -192,4 +192,4 @@ def _errors(answers: pd.DataFrame, per: str) -> pd.DataFrame:
     keys = [per, "context", "speaker", "x_speaker", "direction"]
     cells = answers.groupby(keys)["correct"].agg(correct="mean", triplets="size").reset_index()
     cells["error"] = 100 * (1 - cells["correct"])
-    return averages(cells.assign(contrast=cells[per]), [per])
+    return averages(cells.assign(contrast=cells[per], x_context=-1), [per])

@@ -31,7 +31,7 @@ class AbxOptions(Settings):
     max_group: int | None = Field(None, ge=1)
     x_speakers: int | None = Field(None, ge=1)
     order: Order = "speakers-first"
-    # The BY column that names speakers. Other BY columns are contexts; ACROSS columns are speakers.
+    # The BY or ACROSS column that names speakers. The others are contexts.
     speaker: str = "speaker"
     bootstrap: int = Field(0, ge=0, le=100_000)
     resample: Resample = "speakers"
@@ -95,6 +95,8 @@ def score_abx(
     if settings.bootstrap and settings.bootstrap < 100:
         raise UserError("A 95% interval needs at least 100 bootstrap samples.")
     space, notes = _space(items, features, settings)
+    if len(by) > 1 and not across and speaker not in by:
+        notes.append("No BY column is named as the speaker, so all are averaged as one context.")
 
     rng = generator("abx", settings.seed)
     groups = Groups.of(items, on, by, across, rng, speaker=speaker, largest=settings.max_group)
@@ -150,7 +152,7 @@ def _column(items: pd.DataFrame, name: str) -> str:
 def _space(
     items: pd.DataFrame, features: Features, settings: AbxOptions
 ) -> tuple[Space, list[str]]:
-    names, notes = "item " + items.index.to_series().astype(str), []
+    notes: list[str] = []
     if isinstance(features, Path | str):
         centre = (
             0.5 / settings.frequency if settings.first_centre is None else settings.first_centre
@@ -161,7 +163,7 @@ def _space(
     else:
         if len(features) != len(items):
             raise UserError(f"There are features for {len(features):,} of {len(items):,} items.")
-        ragged = _as_sequences(features)
+        ragged, names = _as_sequences(features), "item " + items.index.to_series().astype(str)
         data, starts, lengths = ragged.data, ragged.offsets[:-1], ragged.lengths
     if settings.pooling != "dtw":
         data = pooled(data, starts, lengths, settings.pooling)
