@@ -127,6 +127,8 @@ def test_relatives_are_excluded_and_contrasts_judged(tmp_path):
     first = responses.scores.query("distance == 1").set_index("variant")
     assert first["value"].to_dict() == {"": 10, "phonemic": 0}
     assert first["n"].tolist() == [20, 16]
+    assert "1 of 4 contrasts" in trials.notes[-1]
+    assert "l-lʲ. 2 have a phone with no counterpart" in trials.notes[-1]
 
 
 @pytest.mark.parametrize(

@@ -156,12 +156,21 @@ class NeighbourAbxTask(Task):
         if not (self.other_language and pairs):
             return table, []
         table = table.join(lexicon.judge(pairs, self.other_language, self.merged))
-        merged = table.loc[~table["phonemic"], "contrast"]
-        return table, [
-            f"At edit distance 1, {len(merged)} of {(table['edit'] == 'substitution').sum()} "
-            f"contrasts of two phones are not phonemic in '{self.other_language}'"
+        swaps = table[table["edit"] == "substitution"]
+        merged = swaps.loc[~swaps["phonemic"], "contrast"]
+        note = (
+            f"At edit distance 1, {len(merged)} of {len(swaps)} contrasts of two phones are not "
+            f"phonemic in '{self.other_language}'"
             + (f": {', '.join(merged)}." if len(merged) else ".")
-        ]
+        )
+        if unsure := (
+            swaps["phonemic"] & swaps["counterparts"].str.contains("?", regex=False)
+        ).sum():
+            note += (
+                f" {unsure} have a phone with no counterpart there, and are taken as phonemic "
+                "unless listed in `merged`."
+            )
+        return table, [note]
 
 
 def _labelled(triplets: pd.DataFrame, words: pd.DataFrame) -> pd.DataFrame:
