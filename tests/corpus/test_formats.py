@@ -98,7 +98,7 @@ def test_htk_labels(tmp_path, labels):
 def test_a_master_label_file_to_each_level(tmp_path):
     files = {"al/a.wav": 1, "bo/a.wav": 1}
     files["words.mlf"] = '#!MLF!#\n"*/bo/a.rec"\n1000000 3000000 \\\'n\\303\\243\n.\n'
-    files["phones.mlf"] = '#!MLF!#\n"/gone/bo/a.lab"\n1000000 3000000 ax-h\n.\n'
+    files["phones.mlf"] = '#!MLF!#\n"*bo/a.lab"\n1000000 3000000 ax-h\n.\n'
     said = rows(read(tmp_path, files), "word", ["speaker", "label", "pronunciation"])
     assert said == [("bo", "'nã", "ax-h")]
     with pytest.raises(UserError, match="line 2: 'a' could be any of"):

@@ -82,7 +82,9 @@ def parse_numbers(table: pd.DataFrame, column: str) -> tuple[pd.Series, pd.Serie
         values = given.astype(float)
         bad, unclear = np.isinf(values), np.zeros(len(given), bool)
     else:
-        text = given.astype("str").fillna("").str.normalize("NFKC").str.replace("−", "-")
+        text = given.astype("str").fillna("")
+        if not text.str.isascii().all():  # Normalising is slow, and seldom needed.
+            text = text.str.normalize("NFKC").str.replace("−", "-")
         plain = text.str.strip().str.replace(",", ".")
         values = plain.where(plain.str.fullmatch(NUMBER)).astype(float)
         bad = ~np.isfinite(values) & ~plain.str.lower().isin(MISSING)

@@ -12,7 +12,7 @@ _MARKER = re.compile(
 )
 # Aligners' names for what is not speech, which some language may use as a word.
 _ABBREVIATION = re.compile(
-    r"s?sil[be]?|sp|nsn|spn|pau|epi|unk|oov|brth|vocnoise|iver(-\w+)?", re.IGNORECASE
+    r"s?sil[be]?|sp|nsn|spn|pau|epi|unk|oov|brth|vocnoise|iver([- ].+)?", re.IGNORECASE
 )
 _WORD = re.compile(r"silence|pause|noise|laugh(ter)?|unknown|breath|garbage", re.IGNORECASE)
 

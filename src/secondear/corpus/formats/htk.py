@@ -56,7 +56,9 @@ def _masters(source: Source, files: list[Path]) -> Iterator[Tier]:
                 else:
                     raise FileError(file, line, "these labels lack their closing full stop.")
                 with source.problems.caught(file, line):
-                    name = PurePosixPath(_unescaped(pattern.strip("\"'")).replace("*/", ""))
+                    name = PurePosixPath(
+                        _unescaped(pattern.strip("\"'")).replace("*/", "").lstrip("*")
+                    )
                     audio = source.audio_named(str(name).removesuffix(name.suffix))
                     yield from _tiers(body, file, audio, source)
 
