@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from pytest import approx
 from scipy import stats
@@ -72,7 +73,9 @@ def test_a_narrowing_gap_is_an_interaction():
     assert {c["verdict"] for c in (distance, share, bilingual, narrows, chance, overlap)} == {
         "held"
     }
-    # The slope along the first share is -1/d, whose own slope over d = 1 to 4 is 29/120.
-    assert narrows["low"] < 29 / 120 < narrows["high"]
+    rows = findings.results.query("task == 'target' and seed > 0")
+    means = rows.pivot_table("value", "ratio", "distance")
+    slopes = np.polyfit([int(ratio.split(":")[0]) / 10 for ratio in means.index], means, 1)[0]
+    assert narrows["estimate"] == approx(np.polyfit([1, 2, 3, 4], slopes, 1)[0])
     additive = judged(findings, "sim3", formula="error ~ ratio + distance + (1|replicate)")[3]
     assert additive["verdict"] == "not testable" and "no term ratio:distance" in additive["note"]

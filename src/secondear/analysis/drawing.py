@@ -43,7 +43,7 @@ class Picture:
     def save(self, folder: Path, synthetic: bool) -> bytes:
         """Write SVG and PNG, and return the SVG."""
         if synthetic:
-            self.figure.suptitle("Synthetic speech", x=0.995, ha="right", color="#B34700", size=7.5)
+            self.figure.suptitle("Synthetic speech", x=0.005, ha="left", color="#B34700", size=7.5)
         vector = folder / f"{self.name}.svg"
         self.figure.savefig(vector, dpi=300, metadata={"Date": None})
         self.figure.set_layout_engine(None)  # The layout is half the cost, and is settled now.

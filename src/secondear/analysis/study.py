@@ -164,7 +164,7 @@ def matched(answers: pd.DataFrame, categories: list[str], path: Path) -> pd.Data
         answers[column] = answers[column].map(spelt)
     if len(unknown := answers["stimulus"][~answers["stimulus"].isin(["", *categories])]):
         raise UserError(
-            f"{path}, line {unknown.index[0]}: the models have no category '{unknown.iloc[0]}'. "
+            f"{path}, line {unknown.index[0]}: no model has a category {unknown.iloc[0]!r:.40}. "
             f"{suggest(unknown.iloc[0], categories)}"
         )
     return answers
