@@ -204,3 +204,12 @@ def test_the_command_gives_a_message_and_no_traceback(folder):
 def test_help_imports_nothing_heavy():
     code = "import sys, secondear.cli.main; print({'torch', 'pandas', 'mlflow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_new_report_removes_the_last_ones_files_and_no_others(folder, outcome, tmp_path):
+    out = shutil.copytree(folder / "out", tmp_path / "out")
+    (out / "mine.csv").touch()
+    changes = {"name": "plain", "analysis": None, "grid.ratio": "50:50"}
+    secondear.run("sim2", "smoke", settings=settings(folder, changes), out=out)
+    assert (out / "mine.csv").exists() and (out / "results.csv").exists()
+    assert not [*out.glob("responses-*"), *out.glob("figures/figure-3*"), *out.glob("claims.csv")]

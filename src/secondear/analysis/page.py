@@ -39,6 +39,7 @@ class Page:
     # A file that the report reads, and so must not write over.
     source: Path | None = None
     sections: dict[str, list[Block]] = field(default_factory=dict)
+    written: list[str] = field(default_factory=list)
 
     def add(self, section: str, title: str = "", *text: str, **parts: Any) -> None:
         block = Block(title, tuple(filter(None, text)), **parts)
@@ -47,6 +48,7 @@ class Page:
     def picture(self, section: str, picture: Picture) -> None:
         image = b64encode(picture.save(self.out / "figures", self.synthetic)).decode()
         files = tuple(f"figures/{picture.name}.{kind}" for kind in ("svg", "png"))
+        self.written += files
         self.add(section, picture.title, picture.caption, image=image, files=files)
 
     def table(
@@ -66,17 +68,14 @@ class Page:
         self.add(section, title, *text, cells=cells, files=(file,) if file else (), **parts)
 
     def csv(self, name: str, table: pd.DataFrame) -> str:
-        """Write a table that says whether the speech was synthetic, and return its file's name.
-
-        An empty table removes the file, which an earlier report would otherwise leave behind.
-        """
+        """Write a table that says whether the speech was synthetic, and return its file's name."""
         path = self.out / (file := f"{quote(name, safe='')}.csv")
         if self.source and self.source.resolve() == path.resolve():
             raise UserError(f"The report would write over {self.source}. Rename or move that file.")
         if table.empty:
-            path.unlink(missing_ok=True)
             return ""
         write_table(table.assign(synthetic=table.get("synthetic", self.synthetic)), path)
+        self.written.append(file)
         return file
 
     def write(self, **values: Any) -> None:
@@ -90,3 +89,14 @@ class Page:
         environment.filters["base64"] = lambda data: b64encode(data).decode()
         html = environment.get_template("report.html.j2").render(sections=self.sections, **values)
         (self.out / "report.html").write_text(html, encoding="utf-8")
+        self._remove_stale()
+
+    def _remove_stale(self) -> None:
+        """Remove what an earlier report wrote here and this one did not, but no user's file."""
+        record = self.out / ".report-files"
+        earlier = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
+        stale = set(earlier) - set(self.written)
+        for path in [*self.out.glob("*.csv"), *self.out.glob("figures/*")]:
+            if path.relative_to(self.out).as_posix() in stale:
+                path.unlink()
+        record.write_text("\n".join(self.written), encoding="utf-8")

@@ -67,8 +67,13 @@ def check_analysis(
             matched(answers, categories, analysis.listeners)
 
 
-def write_report(findings: Findings, analysis: Analysis, out: Path) -> pd.DataFrame:
-    """Write the report into `out`, and return its main table."""
+def write_report(
+    findings: Findings,
+    analysis: Analysis,
+    out: Path,
+    exports: Iterable[tuple[str, pd.DataFrame]] = (),
+) -> pd.DataFrame:
+    """Write the report into `out`, and return its main table. `exports` are saved, not shown."""
     (out / "figures").mkdir(parents=True, exist_ok=True)
     page = Page(out, findings.synthetic, analysis.listeners)
     results = page.csv("results", findings.results)
@@ -89,6 +94,8 @@ def write_report(findings: Findings, analysis: Analysis, out: Path) -> pd.DataFr
     claims = [judge(claim, inference) for claim in analysis.claims]
     claims += [judge_fit(c, study) for c in (analysis.learning.claims if analysis.learning else ())]
     page.csv("claims", pd.DataFrame(claims))
+    for name, table in exports:
+        page.csv(name, table)
     page.write(
         findings=findings,
         claims=claims,

@@ -79,7 +79,9 @@ def make_plan(experiment: Experiment, workers: Pool, speech: Speech | None = Non
         factor: list(dict.fromkeys(condition.factors[factor] for condition in grid))
         for factor in grid[0].factors
     }
-    check_analysis(experiment.analysis, factors, experiment.tasks)
+    learnt = experiment.inventory.get(experiment.test_language)
+    categories = learnt.consonants if learnt else ()
+    check_analysis(experiment.analysis, factors, experiment.tasks, categories)
     device = experiment.machine.resolved_device()
     speech = speech or gather(experiment, workers)
     samples = speech.training()

@@ -36,10 +36,10 @@ def details(runs: list[Run]) -> dict[str, pd.DataFrame]:
 
 
 def responses(runs: list[Run]) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each task's name and trial-level responses, one task at a time."""
+    """Trial-level responses, and the name of their file, one task at a time."""
     for task in dict.fromkeys(scoring.task for run in runs for scoring in run.scorings):
         sat = [(run, scoring) for run in runs for scoring in run.scorings if scoring.task == task]
-        yield task, stacked([_read(run, scoring, "trials") for run, scoring in sat])
+        yield f"responses-{task}", stacked([_read(run, scoring, "trials") for run, scoring in sat])
 
 
 def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:

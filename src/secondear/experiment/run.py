@@ -10,7 +10,6 @@ from secondear.analysis.report import write_report
 from secondear.core.errors import UserError, some
 from secondear.core.keys import key_of
 from secondear.core.store import store_root
-from secondear.core.tables import write_table
 from secondear.experiment import results
 from secondear.experiment.execute import board_of, execute, extract_features
 from secondear.experiment.findings import findings
@@ -50,10 +49,8 @@ def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
         raise UserError(describe_failures(failed))
     found = findings(plan, done, notes, failed, command)
     with writing_to(out):
-        summary = write_report(found, experiment.analysis, out)
-        if experiment.export.responses:
-            for task, table in results.responses(done):
-                write_table(table.assign(synthetic=found.synthetic), out / f"responses-{task}.csv")
+        exports = results.responses(done) if experiment.export.responses else ()
+        summary = write_report(found, experiment.analysis, out, exports)
         files = [out / "report.html", out / "results.csv", *(out / "figures").glob("*")]
         publisher.close(files, out, "FAILED" if failed else "FINISHED")
     return Outcome(found.results, summary, found.tables, found.synthetic, files[0], failed)

@@ -6,12 +6,16 @@ import numpy as np
 
 from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure
-from secondear.core.listener import Context, Listener, Observer
+from secondear.core.listener import Context, Cost, Listener, Observer, Workload
 from secondear.core.percepts import Percepts
 from secondear.core.tokens import Tokens
 from secondear.features.front_ends import KaldiMfcc
 from secondear.listeners.hearing import hear_frames
 from secondear.training.cae_settings import CaeSettings, snapshot_path
+
+# Fitted to training times at the quick and paper sizes, on one core with bf16.
+_SECONDS_A_FRAME = 3e-6
+_SECONDS_A_WEIGHT = 3.6e-11
 
 
 class CaeListener(CaeSettings, Listener):
@@ -25,6 +29,28 @@ class CaeListener(CaeSettings, Listener):
 
     def learning_key(self, device: str) -> dict[str, Any]:
         return self.resolved(device)
+
+    def cost(self, workload: Workload) -> Cost:
+        # The products of one frame through one side; the decoder's first input is projected once.
+        weights = 3 * self.hidden**2 * (2 * self.layers - 1)
+        seconds = self.autoencoder_epochs * sum(workload.tokens[:1])
+        # The tokens of a pair are each input and target, and targets can share a pass.
+        seconds += self.pair_epochs * sum(workload.pairs) / self.targets_per_input**0.6
+        frames = seconds * self.front_end.rate
+        slowness = 1 if self.resolved("cpu")["precision"] == "bf16" else 1.7
+        per_frame = _SECONDS_A_FRAME + _SECONDS_A_WEIGHT * weights * slowness
+        return Cost(frames * per_frame, 2 * 4 * weights * len(workload.tokens))
+
+    def describe(self) -> str:
+        shared = f", up to {self.targets_per_input} targets sharing an input's pass"
+        return (
+            f"The listener was a CAE-RNN with {self.layers} x {self.hidden} GRUs on each side and "
+            f"a {self.embedding}-dimensional embedding, over 13 Kaldi MFCCs (normalisation: "
+            f"{self.front_end.normalisation}). It was trained with Adam ({self.learning_rate:g}) "
+            f"in batches of {self.batch}: {self.autoencoder_epochs} epoch(s) as an autoencoder, "
+            f"then {self.pair_epochs} on pairs in both directions"
+            f"{shared if self.targets_per_input > 1 else ''}."
+        )
 
     def learn(self, exposure: Exposure, context: Context, observer: Observer) -> None:
         from secondear.training.cae import Course
