@@ -69,7 +69,7 @@ def test_short_cut_tokens_are_counted_and_short_listed_ones_refused():
     [
         ("api", {}, "a p i"),
         ("a p i", {}, "a p i"),
-        ("/ˈat͡ʃu/", {}, "a t͡ʃ u"),
+        ("/ˈat͡ʃu/", {}, "a tʃ u"),
         ("aːˈtɕʰu", {}, "aː tɕʰ u"),
         ("aju", {}, "a j u"),
         ("p", {"pronunciation": "u p a"}, "u p a"),

@@ -163,7 +163,7 @@ def test_room_noise_at_each_end_barely_changes_accuracy(tmp_path, monkeypatch):
             for token in tokens.itertuples():
                 speech = read_audio(token.audio, token.start, token.end)
                 white = generator(token.id).normal(size=(2, round(seconds * RATE) + 1))
-                before, after = lfilter([0.015 * speech.std()], [1, -0.9], white)
+                before, after = lfilter([0.02 * speech.std()], [1, -0.95], white)
                 heard.append(HtkMfcc().analyse(np.concatenate([before, speech, after])))
             return HtkMfcc().finish(Sequences.of(heard))
 

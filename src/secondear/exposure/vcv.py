@@ -82,10 +82,12 @@ def vcv_tokens(tokens: Tokens, inventory: Inventory) -> tuple[Tokens, list[str]]
 
 
 def spellings(wanted: Sequence[str], labels: Iterable[str]) -> dict[str, str]:
-    """The wanted phone that each label stands for. If none is wanted, each stands for itself."""
-    present = sorted(set(labels))
-    phones = {canonical(phone): phone for phone in wanted or present}
-    return {label: phones[canonical(label)] for label in present if canonical(label) in phones}
+    """The wanted phone that each label stands for. If none is wanted, each label's usual IPA."""
+    ipa = {label: canonical(label) for label in set(labels)}
+    if not wanted:
+        return ipa
+    phones = {canonical(phone): phone for phone in wanted}
+    return {label: phones[phone] for label, phone in ipa.items() if phone in phones}
 
 
 def counted(counts: pd.Series) -> str:
