@@ -26,7 +26,7 @@ def small(**changes):
 
 def learn(listener, folder, exposure=TWO_STAGES, **lent):
     curve = []
-    listener.learn(exposure, context(folder, **lent), lambda *point: curve.append(point))
+    listener.learn(exposure, context(folder, **lent), lambda *point: curve.append(point[:3]))
     return curve
 
 
@@ -174,3 +174,17 @@ def test_the_key_names_the_real_precision_without_importing_torch():
     said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
     assert said in ("bf16 cpu False\n", "fp32 cpu False\n")
     assert CaeListener(precision="fp32").learning_key("cuda:3")["device"] == "cuda"
+
+
+def test_a_snapshot_hears_as_the_model_does_and_changes_nothing(tmp_path):
+    listener, watched, heard = small(), context(tmp_path / "watched"), []
+
+    def observer(step, metrics, progress, snapshot=None):
+        if snapshot:
+            heard.append(snapshot(TOKENS, watched.hear).array)
+
+    listener.learn(ONE_STAGE, watched, observer)
+    learn(listener, tmp_path / "alone", ONE_STAGE)
+    alone = listener.perceive(TOKENS, context(tmp_path / "alone"), 0).array
+    np.testing.assert_array_equal(heard[-1], alone)
+    assert not np.allclose(heard[0], alone)

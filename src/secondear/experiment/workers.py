@@ -11,13 +11,15 @@ from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import cache
 from shutil import which
-from typing import Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, Self, TypeAlias
 
 import loky
 from loky.process_executor import TerminatedWorkerError
 
 from secondear.core.errors import UserError, cause_of
-from secondear.core.store import Step
+
+if TYPE_CHECKING:
+    from secondear.core.store import Step
 
 Device: TypeAlias = Literal["cpu", "cuda"]
 Job: TypeAlias = Callable[[], object]
@@ -89,7 +91,7 @@ class Pool:
         """
         return {key: failure for key, job in jobs.items() if (failure := attempt(job))}
 
-    def finish(self, steps: Iterable[Step]) -> None:
+    def finish(self, steps: Iterable["Step"]) -> None:
         """Do steps that are of no use unless all succeed."""
         for failure in self.run({s.key: s.result for s in steps if not s.done}).values():
             raise RuntimeError(failure.traceback) if failure.traceback else UserError(failure.cause)

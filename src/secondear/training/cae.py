@@ -13,8 +13,10 @@ import torch
 from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure
 from secondear.core.keys import generator, key_of
-from secondear.core.listener import Context, Observer
+from secondear.core.listener import Context, Hear, Observer
+from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
+from secondear.core.tokens import Tokens
 from secondear.models.cae import CaeRnn
 from secondear.models.checkpoints import load_checkpoint, save_checkpoint
 from secondear.models.hardware import tune_allocator
@@ -104,12 +106,15 @@ class Course(pl.Callback):
         if self.step * CURVE_POINTS % self.total < CURVE_POINTS or self.step == self.end:
             mean = sum(self.losses) / len(self.losses)
             self.losses = []
-            self.observer(self.step, {metric: mean}, self.step / self.total)
+            self.observer(self.step, {metric: mean}, self.step / self.total, self._perceive)
         if trainer.received_sigterm or time.monotonic() - self.saved_at >= CHECKPOINT_SECONDS:
             self._save(
                 self.checkpoint, adam=self.adam.state_dict(), step=self.step, losses=self.losses
             )
             self.saved_at = time.monotonic()
+
+    def _perceive(self, tokens: Tokens, hear: Hear) -> Percepts:
+        return Percepts(self.model.embed(hear(tokens)))
 
     def _fit(self, lesson: Lesson, done: int) -> None:
         lesson.batches.done = done
