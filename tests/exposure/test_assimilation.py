@@ -29,6 +29,7 @@ def test_confusions_become_proportions():
     [
         "stimulus,s,ʂ,n\ns,30,10,0\ng,0,0,5\n",
         ",/s/,/ʂ/,/n/\n/s/,75%,25 %,\n/ɡ/,,,100%\n",
+        "s,ʂ,n,stimulus\n3,1,NA,s\nNA,NA,2,g\n",
         "heard;s;ʂ;n\ns;0,75;0,25;0\ng;0;0;1\n",
         "Stimulus,Response,Count\ns,s,3\ns,ʂ,1\ng,n,9\n",
         "response,percent,stimulus\ns,75,s\nʂ,25,s\nn,100,g\n",

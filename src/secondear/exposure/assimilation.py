@@ -34,7 +34,8 @@ def read_assimilation(path: Path, stimuli: Sequence[str], responses: Sequence[st
     """The matrix in a user's table of counts or percentages, checked against both inventories.
 
     A long table has the columns `stimulus`, `response`, and one of `_AMOUNTS`. A wide one has a
-    row per stimulus, named in its first column, and a column per response, where blank means 0.
+    row per stimulus, named in `stimulus` or else its first column, and a column per response,
+    in which blank or NA means 0.
     """
     table = read_table(path, optional=_PAIR)
     cells = _long(table, path) if "response" in table else _wide(table, path)
@@ -82,10 +83,11 @@ def _long(table: pd.DataFrame, path: Path) -> pd.DataFrame:
 def _wide(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     if len(table.columns) < 2:
         raise UserError(f"{path} needs a column of stimuli, then a column for each response.")
-    stimuli = pd.DataFrame({"stimulus": table.iloc[:, 0]})
+    rows = "stimulus" if "stimulus" in table else table.columns[0]
+    stimuli = pd.DataFrame({"stimulus": table[rows]})
     return pd.concat(
         stimuli.assign(response=name, count=_amounts(table, name, path).fillna(0))
-        for name in table.columns[1:]
+        for name in table.columns.drop(rows)
     )
 
 
