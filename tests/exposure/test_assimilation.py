@@ -50,6 +50,7 @@ def test_wide_or_long_and_counts_or_percentages(tmp_path, text):
         (",s,n\ns,1,1\ng,-1,2\n", "line 3: an amount must be"),
         (",s,n\ns,1,many\ng,1,2\n", "line 2"),
         ("stimulus,response,count\ns,s,\ng,n,1\n", "line 2: an amount must be"),
+        ("stimulus,response,count\ns,s,1.530\ng,n,1\n", "line 2: write a count as a whole"),
         ("stimulus,response\ns,s\ng,n\n", "also needs `stimulus` and one of"),
     ],
 )

@@ -15,7 +15,8 @@ from secondear.core.tables import as_numbers, read_table
 from secondear.exposure.vcv import spellings
 
 _PAIR = ["stimulus", "response"]
-_AMOUNTS = ("count", "n", "proportion", "percent", "percentage")
+_COUNTS = ("count", "n")
+_AMOUNTS = (*_COUNTS, "proportion", "percent", "percentage")
 
 
 def from_confusions(confusions: pd.DataFrame, where: str = "The assimilation") -> pd.DataFrame:
@@ -76,6 +77,11 @@ def _long(table: pd.DataFrame, path: Path) -> pd.DataFrame:
         raise UserError(
             f"{path} has a `response` column, so it also needs `stimulus` and one of: "
             f"{', '.join(_AMOUNTS)}."
+        )
+    grouped = table[amounts[0]].str.fullmatch(r"[1-9][0-9]{0,2}[.,][0-9]{3}")
+    if amounts[0].lower() in _COUNTS and grouped.any():
+        raise UserError(
+            f"{path}, line {grouped.idxmax()}: write a count as a whole number, with no mark."
         )
     return table[_PAIR].assign(count=_amounts(table, amounts[0], path))
 
