@@ -93,7 +93,8 @@ def before_each_stage(task: Task, upbringing: Upbringing) -> list[Sitting]:
 
 def labelled(table: pd.DataFrame, /, **labels: object) -> pd.DataFrame:
     """`table` after columns that each hold one value."""
-    return table.assign(**labels)[[*labels, *(name for name in table if name not in labels)]]
+    own = {name: column for name, column in table.items() if name not in labels}
+    return pd.DataFrame(labels | own, index=table.index, copy=False)
 
 
 def _tokens(speech: Speech, task: Task, sample: Sample) -> Tokens:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
+from pyarrow.parquet import ParquetFile
 
 from secondear.experiment.battery import labelled
 from secondear.experiment.plan import Run, Scoring
@@ -17,7 +18,9 @@ def scores(run: Run) -> pd.DataFrame:
 
 
 def results(runs: list[Run], factors: list[str], synthetic: bool) -> pd.DataFrame:
-    table = stacked([scores(run) for run in runs]).assign(synthetic=synthetic)
+    table = stacked([_read(run, s, "scores") for run in runs for s in run.scorings]).assign(
+        synthetic=synthetic
+    )
     first = list(dict.fromkeys(["task", "metric", "value", "n", "seed", *factors]))
     return table.reindex(columns=[*first, *(name for name in table if name not in first)])
 
@@ -53,8 +56,12 @@ def stacked(tables: list[pd.DataFrame]) -> pd.DataFrame:
 
 
 def _read(run: Run, scoring: Scoring, name: str) -> pd.DataFrame:
-    table = pd.read_parquet(scoring.responses.folder / f"{name}.parquet")
-    task: str | pd.Series = scoring.task
-    if "variant" in table:
-        task = (task + "_" + table.pop("variant").fillna("")).str.removesuffix("_")
+    # A grid has thousands of these small files, and pandas.read_parquet is slow to start.
+    with ParquetFile(scoring.responses.folder / f"{name}.parquet") as file:
+        stored = file.read(use_threads=False)
+    task: str | list[str] = scoring.task
+    if "variant" in stored.column_names:
+        task = [f"{task}_{own or ''}".removesuffix("_") for own in stored["variant"].to_pylist()]
+        stored = stored.drop_columns("variant")
+    table = stored.to_pandas(use_threads=False)
     return labelled(table, task=task, **run.labels, test_sample=scoring.sample)

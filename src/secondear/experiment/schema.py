@@ -1,5 +1,6 @@
 """The settings of an experiment, composed from those that each package owns."""
 
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeVar
@@ -36,13 +37,17 @@ def _registered(group: str) -> BeforeValidator:
     def choose(given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        known = entry_points(group=f"secondear.{group}")
-        kind = str(given.get("kind", ""))
-        if kind not in known.names:
-            raise ValueError(f"'{kind}' is not a kind of {group}. {suggest(kind, known.names)}")
-        return known[kind].load().model_validate(given)
+        return _class_of(group, str(given.get("kind", ""))).model_validate(given)
 
     return BeforeValidator(choose)
+
+
+@cache  # Looking through every installed package would be most of the cost of a wide grid.
+def _class_of(group: str, kind: str) -> Any:
+    known = entry_points(group=f"secondear.{group}")
+    if kind not in known.names:
+        raise ValueError(f"'{kind}' is not a kind of {group}. {suggest(kind, known.names)}")
+    return known[kind].load()
 
 
 AnyListener = Annotated[SerializeAsAny[Listener], _registered("listeners")]
