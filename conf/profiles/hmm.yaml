@@ -12,10 +12,12 @@ smoke:
 # The sizes of Gong et al. (2015), which are the defaults of `exposure`.
 quick: &published
   seeds: 3
+  # Synthetic talkers are so alike that one quiet session teaches everything. Noise takes the task
+  # off its ceiling; see docs/results.md.
   synthesis:
-    train: {speakers: 10}
-    dev: {speakers: 4}
-    test: {speakers: 6}
+    train: {speakers: 10, snr: [0, 10]}
+    dev: {speakers: 4, snr: [0, 10]}
+    test: {speakers: 6, snr: [0, 10]}
 
 paper:
   <<: *published

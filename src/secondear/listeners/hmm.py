@@ -1,5 +1,6 @@
 """A listener that learns consonant categories from labelled VCVs: the GMM-HMM."""
 
+from dataclasses import replace
 from typing import Any, Literal, cast
 
 import numpy as np
@@ -7,13 +8,17 @@ from pydantic import Field
 
 from secondear.core.errors import UserError, some
 from secondear.core.exposure import Exposure
-from secondear.core.listener import Context, Listener, Observer
+from secondear.core.listener import Context, Cost, Hear, Listener, Observer, Workload
 from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
 from secondear.core.tokens import Tokens
 from secondear.features.front_ends import HtkMfcc
 from secondear.models.hmm import background
 from secondear.models.hmm.recipe import LEAST_FRAMES, Learning, Recipe, Scoring
+
+# Fitted at the paper's sizes on one core; a frame is heard in every pass of its training.
+_SECONDS_A_FRAME = 7e-6
+_BYTES_A_SNAPSHOT = 5e5
 
 
 class HmmListener(Recipe, Listener):
@@ -46,6 +51,21 @@ class HmmListener(Recipe, Listener):
         shaping = {"strategy": self.learning, "device": device.partition(":")[0]}
         return self.model_dump(mode="json", exclude=unused) | shaping
 
+    def cost(self, workload: Workload) -> Cost:
+        initial, *sessions = workload.tokens
+        if self.learning != "ADAPT":
+            kept = initial if self.learning == "BLEND" else 0
+            sessions = list(kept + np.cumsum(sessions))
+        frames = (initial + sum(sessions)) * self.front_end.rate
+        return Cost(frames * _SECONDS_A_FRAME, len(workload.tokens) * _BYTES_A_SNAPSHOT)
+
+    def describe(self) -> str:
+        return (
+            "The listener was a set of three-state GMM-HMMs over HTK's MFCC_E_D_A, joined into "
+            f"VCVs and trained from a flat start, with up to {self.components} Gaussians a state. "
+            f"MAP adaptation used tau = {self.tau:g}, and scoring was {self.scoring}."
+        )
+
     def learn(self, exposure: Exposure, context: Context, observer: Observer) -> None:
         from secondear.models.hmm.vcv import Vcvs
         from secondear.training.hmm import learn
@@ -54,7 +74,17 @@ class HmmListener(Recipe, Listener):
         for number, stage in enumerate(exposure.stages):
             phones = _taught_phones(stage.tokens, number)
             stages.append(Vcvs(_hear(stage.tokens, context), phones))
-        learn(stages, self, self.learning, context, observer)
+
+        def with_snapshot(
+            step: int, metrics: dict[str, float], progress: float, snapshot: object = None
+        ) -> None:
+            # A stage is reported before it is saved, so the latest on disk is the one before.
+            def latest(tokens: Tokens, hear: Hear) -> Percepts:
+                return self.perceive(tokens, replace(context, hear=hear), step - 1)
+
+            observer(step, metrics, progress, latest if step else None)
+
+        learn(stages, self, self.learning, context, with_snapshot)
 
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
         from secondear.models.hmm.snapshots import load_snapshot

@@ -50,7 +50,11 @@ class ProbeTask(Task):
         notes = [f"The probe uses {count:,} words per language: '{sizes.idxmin()}' has no more."]
         notes = notes if count < self.words else []
 
-        sample = words.groupby("language").head(count)
+        # A token of every type before a second of any, or a few common words would stand for all.
+        repeats = words.groupby(["language", "label"]).cumcount().sort_values(kind="stable")
+        sample = words[
+            words.index.isin(words.loc[repeats.index].groupby("language").head(count).index)
+        ]
         held_out = sample.groupby("language").cumcount() < tested
         parts = {("random", "train"): sample[~held_out], ("random", "test"): sample[held_out]}
         spelling = words["label"].str.lower()

@@ -27,6 +27,8 @@ class _Synthetic(Settings):
     # Each kind, language, role and sample has voices of its own.
     sample: Count = 0
     speakers: int = Field(8, ge=1, le=1000)
+    # The range, in dB, over which speakers' signal-to-noise ratios are spread.
+    snr: tuple[float, float] = (25, 45)
 
     def facts(self) -> Language:
         """The contents of the language's file."""

@@ -19,7 +19,6 @@ _SHARED = {
     "f3": (0.96, 1.04),
     "brightness": (0.7, 1.1),
     "gain": (0.4, 0.9),
-    "snr": (25, 45),
 }
 
 
@@ -62,7 +61,7 @@ def voices(spec: Spec) -> list[Voice]:
         rng, count = generator("voices", corpus, sex), len(places)
         traits = {
             trait: np.interp(rng.permutation(count) + rng.random(count), (0, count), limits)
-            for trait, limits in (_BY_SEX[sex] | _SHARED).items()
+            for trait, limits in (_BY_SEX[sex] | _SHARED | {"snr": spec.snr}).items()
         }
         for n, place in enumerate(places):
             own = {trait: float(values[n]) for trait, values in traits.items()}
