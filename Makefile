@@ -5,7 +5,7 @@ READY := .venv/ready
 EXPERIMENTS := sim1 sim2 sim3 consonants
 
 .DEFAULT_GOAL := help
-.PHONY: help setup $(EXPERIMENTS) search ui test kill-test slurm-test lint pins
+.PHONY: help setup $(EXPERIMENTS) search ui test kill-test slurm-test bench lint pins
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
@@ -27,13 +27,17 @@ ui: $(READY) ## Browse runs in MLflow, on loopback
 	@$(BIN)/secondear ui $(ARGS)
 
 test: $(READY) ## Run the tests
-	$(BIN)/pytest -q $(ARGS)
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
 
 kill-test: $(READY) ## Kill a grid and a search 20 times each, and compare with unbroken ones
 	SECONDEAR_KILLS=20 $(BIN)/pytest -q tests/sweeps/test_kills.py $(ARGS)
 
 slurm-test: $(READY) ## Run a grid and a search on a one-node SLURM (needs root)
 	bash tests/sweeps/slurm.sh $(BIN)/pytest -q tests/sweeps/test_slurm.py $(ARGS)
+
+bench: $(READY) ## Time each stage against its peers; ARGS names rows to run alone
+	@bash benchmarks/peers.sh
+	$(BIN)/python benchmarks/bench.py $(ARGS)
 
 lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
