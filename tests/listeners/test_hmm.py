@@ -146,8 +146,10 @@ def test_learning_resumes_to_the_same_numbers(learnt, tmp_path, strategy):
     with pytest.raises(InterruptedError):
         listener.learn(EXPOSURE, context, interrupt)
     for _ in range(2):
-        listener.learn(EXPOSURE, context, lambda stage, _, done: points.append((stage, done)))
-    assert points == [(2, 1.0)]
+        listener.learn(EXPOSURE, context, lambda *point: points.append(point))
+    [(stage, _, done, snapshot)] = points
+    assert (stage, done) == (2, 1.0)
+    assert np.array_equal(snapshot(TEST, ears()).array, listener.perceive(TEST, context, 1).array)
     assert same(load_snapshot(tmp_path, 2), load_snapshot(learnt[strategy].folder, 2))
     assert "format" in torch.load(snapshot_path(tmp_path, 2), weights_only=True)
 

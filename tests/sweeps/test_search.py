@@ -1,5 +1,6 @@
 import json
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,9 +14,11 @@ from secondear.experiment.run import run as run_experiment
 from secondear.experiment.search import settings
 from secondear.experiment.search.journal import Journal
 from secondear.experiment.search.listeners import divide
+from secondear.experiment.search.outputs import write_best
 from secondear.experiment.search.run import run
 from secondear.experiment.speech import gather
 from secondear.experiment.workers import Pool
+from secondear.features.bank import FeatureBank
 from tests.sweeps.commands import published
 from tests.sweeps.toy import diary
 
@@ -68,8 +71,6 @@ def test_a_search_cannot_hear_test_speakers(files, move_home, tmp_path):
     heard = {name for event in diary(home, "speakers") for name in event["speakers"]}
     assert heard == roles["train"] | roles["dev"] and not heard & roles["test"]
     [bank] = home.glob(".secondear/features/*/")
-    from secondear.features.bank import FeatureBank
-
     assert set(FeatureBank(bank).speakers["speaker"]) == heard
 
     for speaker in roles["test"]:
@@ -121,6 +122,25 @@ def test_the_listeners_of_a_search_are_held_apart_from_the_rest(home):
         divide(home / "means.csv", 0.5)
 
 
+def test_the_gap_to_listeners_is_the_rms_over_sessions_of_the_panel_alone(home):
+    people = {"p1": [50, 70], "p2": [20, 100]}
+    rows = [(name, n + 1, own[n]) for name, own in people.items() for n in (0, 1)]
+    pd.DataFrame(rows, columns=["listener", "session", "accuracy"]).to_csv(home / "people.csv")
+    panel, rest = divide(home / "people.csv", 0.5)
+    [own] = [scores for name, scores in people.items() if name not in set(rest["listener"])]
+
+    right = [1, 6, 8]  # Of 10, at the pre-test and after each session.
+    scores = {"metric": "accuracy", "value": np.multiply(right, 10.0), "session": [0, 1, 2]}
+    pd.DataFrame(scores).assign(n=10).to_parquet(home / "scores.parquet")
+    counts = [("p", *cell, n) for n, k in enumerate(right) for cell in (("p", k), ("b", 10 - k))]
+    columns = ["stimulus", "response", "count", "session"]
+    pd.DataFrame(counts, columns=columns).to_parquet(home / "confusions.parquet")
+    scoring = SimpleNamespace(task="development", sample="dev", responses=Step(home))
+    labels = {"listener": "hmm", "seed": 1, "replicate": "seed 1", "model": "seed 1"}
+    model = SimpleNamespace(name="seed 1", labels=labels, upbringing=None, scorings=[scoring])
+    assert panel.gap(model) == pytest.approx(np.sqrt(np.mean(np.subtract([60, 80], own) ** 2)))
+
+
 @pytest.mark.parametrize("name", ["cae", "hmm"])
 @pytest.mark.parametrize("profile", ["smoke", "quick", "paper"])
 def test_shipped_searches_fit_their_experiments(name, profile):
@@ -130,8 +150,6 @@ def test_shipped_searches_fit_their_experiments(name, profile):
 
 
 def test_the_best_settings_win_over_the_grid_and_the_profile(files, home):
-    from secondear.experiment.search.outputs import write_best
-
     values = {"extends": str(files / "toy.yaml"), "grid": {"frames": [3, 4]}}
     values["profiles"] = {"quick": {"listener": {"noise": 7}}}
     (home / "own.yaml").write_text(json.dumps(values))
