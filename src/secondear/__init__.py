@@ -8,6 +8,7 @@ __all__ = [
     "abx",
     "check_corpus",
     "embed",
+    "fit",
     "mfcc",
     "read_corpus",
     "run",

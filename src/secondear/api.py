@@ -7,6 +7,9 @@ from typing import TYPE_CHECKING, Any, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 
+from secondear.analysis.fit import columns
+from secondear.analysis.fit.compare import Fit, compare_models
+from secondear.analysis.fit.settings import FitSettings
 from secondear.analysis.statistics import mixed_model as stats
 from secondear.core.errors import UserError, some, suggest
 from secondear.core.percepts import Percepts
@@ -98,6 +101,36 @@ def score_trials(
     answers = listed.answer_trials(table, tokens, percepts, distance, where)
     synthetic = trained.card.synthetic or tokens["synthetic"].any()
     return answers.assign(synthetic=True) if synthetic else answers
+
+
+def fit(
+    trials: Location | pd.DataFrame,
+    run: Mapping[str, Location] | None = None,
+    speech: Location | Tokens | None = None,
+    hearing: Mapping[str, Any] | None = None,
+    **settings: Any,
+) -> Fit:
+    """How well models predict people's ABX answers. `settings` are those of `secondear fit`.
+
+    `run` gives a name to each trained model that is to hear `speech`, and `hearing` holds the
+    options of `score_trials`.
+    """
+    how, run = validate(FitSettings, settings, "fit"), run or {}
+    if bool(run) == (speech is None):
+        raise UserError("Give --run and --speech together: trained models, and what they hear.")
+    where = "the table" if isinstance(trials, pd.DataFrame) else str(trials)
+    table = columns.load(trials, how, where)
+    if speech is not None:
+        # A fault in the table should not wait for the models to listen.
+        columns.scores(table, columns.find_roles(table, how, where), where)
+        if taken := [name for name in run if name in table or name == "synthetic"]:
+            raise UserError(f"The name {some(taken)} is taken in {where}. Use --run NAME=MODEL.")
+        tokens, heard = _speech(speech), table.drop(columns=[*listed.ADDED], errors="ignore")
+        heard = heard.drop(columns="synthetic", errors="ignore")
+        for name, model in run.items():
+            answers = score_trials(model, tokens, heard, **(hearing or {}))
+            table = table.assign(**{name: answers["delta"]}, **answers.filter(["synthetic"]))
+    return compare_models(table, how, where, list(run))
 
 
 def run(

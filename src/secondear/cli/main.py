@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from secondear.cli import abx, corpus, embed, features, run, search, stats
+from secondear.cli import abx, corpus, embed, features, fit, run, search, stats
 from secondear.core.errors import UserError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app.command()(features.features)
 app.command()(embed.embed)
 app.command()(abx.abx)
 app.command()(stats.stats)
+app.command()(fit.fit)
 app.command()(search.search)
 app.command()(run.status)
 app.command()(run.ui)

@@ -1,0 +1,1 @@
+"""How well models predict people's answers to ABX trials. See docs/fit.md."""
