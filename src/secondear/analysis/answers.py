@@ -18,7 +18,7 @@ _ALIASES = {
     "consonant": "stimulus",
     "accuracy %": "accuracy",
 }
-_TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
+TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 
 
 def read_answers(path: Path) -> tuple[pd.DataFrame, list[str]]:
@@ -81,7 +81,7 @@ def _scores(table: pd.DataFrame, path: Path) -> pd.DataFrame:
         given = ~table["response"].isin(["", "NA"])
         return pd.DataFrame({"response": table["response"], "right": n.where(given), "n": n})
     if "correct" in table:
-        table = table.assign(correct=table["correct"].str.lower().replace(_TRUTH))
+        table = table.assign(correct=table["correct"].str.lower().replace(TRUTH))
         right = as_numbers(table, "correct", path)
         remedy = "Write 1 or 0 for a trial, or a count with its total in a column 'n'."
         _refuse(table, "correct", (right < 0) | (right > n), path, remedy)

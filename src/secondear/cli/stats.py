@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from secondear.core.errors import UserError, suggest
-
 _HEADINGS = {
     "anova": "Type III tests (Satterthwaite)",
     "coefficients": "Coefficients, with 95% intervals",
@@ -36,18 +34,12 @@ def stats(
     """Fit a linear mixed model, with type III Satterthwaite tests."""
     from secondear.analysis.display import as_text
     from secondear.analysis.formula import parse_formula
+    from secondear.analysis.selection import select_rows
     from secondear.analysis.statistics import mixed_model
     from secondear.core.tables import read_table
 
     rows = read_table(table, required=parse_formula(formula).columns)
-    for condition in where or ():
-        column, _, value = condition.partition("=")
-        if column not in rows:
-            raise UserError(f"{table} has no column '{column}'. {suggest(column, rows)}")
-        if not (rows[column] == value).any():
-            hint = suggest(value, rows[column].unique())
-            raise UserError(f"No row of {table} has {column}={value}. {hint}")
-        rows = rows[rows[column] == value]
+    rows = select_rows(rows, where or (), str(table))
     found = mixed_model(rows, formula, not ml, pairwise or (), against, str(table))
     for note in found.notes:
         print(f"note: {note}", file=sys.stderr)

@@ -71,8 +71,8 @@ def require_enough_speech(bank: FeatureBank, tokens: Tokens, corpus: str) -> Non
         raise UserError(
             f"{corpus}: normalisation needs {LEAST_SECONDS} s of speech, but there is less from "
             f"{some([f'{name} ({own:.1f} s)' for name, own in few.items()])}. Group each speaker's "
-            "files in one folder, add more of their speech, or pool the set (--pool for `embed`, "
-            "--set listener.front_end.normalisation=pooled for `run`)."
+            "files in one folder, add more of their speech, or pool the set (--pool, or for `run`, "
+            "--set listener.front_end.normalisation=pooled)."
         )
 
 

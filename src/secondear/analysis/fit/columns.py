@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from secondear.analysis.answers import _TRUTH
+from secondear.analysis.answers import TRUTH
 from secondear.analysis.fit.settings import USUAL, FitSettings
 from secondear.analysis.selection import matching, select_rows
 from secondear.core.errors import UserError, some, suggest
@@ -92,7 +92,7 @@ def scores(table: pd.DataFrame, roles: Roles, where: str) -> pd.Series:
     if "response" in roles:
         return _marked(table, roles["response"][0], where)
     name = roles["correct"][0]
-    words = _TRUTH | {"correct": "1", "incorrect": "0", "wrong": "0"}
+    words = TRUTH | {"correct": "1", "incorrect": "0", "wrong": "0"}
     text = labels(table[name]).str.lower().replace(words)
     score = as_numbers(table.assign(**{name: text}), name, where)
     low, high = score.min(), score.max()
