@@ -112,3 +112,9 @@ def test_an_impossible_match_is_reported():
     matched, notes = match({"one": one, "two": spoken({"x": ["abc"]}, "two")})
     assert matched["one"]["speaker"].nunique() == 1
     assert "sex: it is not recorded in two" in notes[0]
+
+
+@pytest.mark.parametrize("talkative", "ab")
+def test_of_two_speakers_training_keeps_the_one_who_says_more(talkative):
+    words = {name: ["abc"] * (30 if name == talkative else 10) for name in "ab"}
+    assert roles(Part("train", "en", "c", spoken(words)))["train"] == {talkative}

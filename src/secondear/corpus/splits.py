@@ -147,8 +147,10 @@ def _last_recordings(tokens: Tokens, share: float) -> Tokens:
 
 
 def _choose(speakers: pd.DataFrame, count: int) -> set[str]:
-    """`count` speakers at random, taking the sexes in turn."""
+    """`count` speakers at random, taking the sexes in turn. Of a few, those who say least."""
     order = generator("speakers", list(speakers.index)).permutation(len(speakers))
+    if len(speakers) < SPEAKERS_TO_SPARE:
+        order = np.argsort(speakers["seconds"].to_numpy(), kind="stable")
     turn = speakers.iloc[order].groupby("sex").cumcount()
     return set(turn.sort_values(kind="stable").index[:count])
 

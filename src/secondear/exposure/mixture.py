@@ -57,6 +57,9 @@ def mix(settings: Mixture, pairs: Pairs, units: dict[str, Tokens], seed: int) ->
             remedies = ["lower pairs.count"]
             if total == settings.tokens:
                 remedies.append("raise exposure.tokens")
+            else:
+                smallest = min(units, key=lambda name: len(units[name]))
+                remedies.append(f"give more speech in {smallest}, which limits every language")
             if pairs.unit == "word":
                 remedies.insert(0, "pair runs of phones with --set pairs.unit=ngram")
             raise UserError(
