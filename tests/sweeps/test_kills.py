@@ -6,6 +6,7 @@ import signal
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import cycle
 
 import pandas as pd
 import pytest
@@ -20,24 +21,24 @@ from tests.sweeps.commands import published, sets, start, status_of, until
 from tests.sweeps.toy import diary
 
 KILLS = int(os.environ.get("SECONDEAR_KILLS", "2"))
-CAE = "{kind: hasty, layers: 1, hidden: 16, embedding: 8, batch: 4, autoencoder_epochs: 12}"
+CAE = "{kind: hasty, layers: 1, hidden: 16, embedding: 8, batch: 4, autoencoder_epochs: 30}"
 
 
 def kill_and_restart(home, arguments, kills):
     """Kill at a random moment of the start-up, of learning, or of publishing."""
-    chance = random.Random(kills)
-    signs = [None, home / "diary", home / "mlruns/mlflow.db", home / "diary"]
-    for number in range(1, kills + 1):
-        sign = signs[number % len(signs)]
-
-        def stamp(sign=sign):
-            return sign.exists() and sign.stat().st_mtime_ns
-
-        before = sign and stamp()
+    chance, database = random.Random(kills), home / "mlruns/mlflow.db"
+    # Moments are counted from signs of work, so that they are as telling on a slow machine.
+    signs = {
+        "start-up": lambda: time.monotonic() * 5,
+        "learning": lambda: len(diary(home, "step")),
+        "publishing": lambda: database.stat().st_mtime_ns,
+    }
+    for _, phase in zip(range(kills), cycle(["learning", "publishing", "learning", "start-up"])):
+        sign = signs[phase]
+        due = sign() + chance.randint(1, 14)
         command = start(*arguments)
-        if sign:
-            until(lambda: stamp() != before or not command.is_alive())  # noqa: B023
-        time.sleep(chance.uniform(0, 0.6 if sign else 3))
+        until(lambda: sign() >= due or not command.is_alive())  # noqa: B023
+        time.sleep(chance.uniform(0, 0.4))
         # Either the command alone, whose workers must follow it, or the whole node.
         with suppress(ProcessLookupError):
             (os.killpg if chance.random() < 0.5 else os.kill)(command.pid, signal.SIGKILL)
@@ -61,7 +62,7 @@ def unbroken(monkeypatch, options):
 @pytest.mark.parametrize("listener", ["toy", *["cae"] * (KILLS > 2)])
 def test_a_killed_grid_ends_as_an_unbroken_one(files, move_home, monkeypatch, listener):
     kills, workers = (KILLS, 1 + (KILLS > 2)) if listener == "toy" else (KILLS // 6, 1)
-    runs = 2 * kills * workers
+    runs = kills * (1 + workers) if listener == "toy" else 2
     options = sets(seeds=runs // 2, machine__workers=workers)
     if listener == "toy":
         options += sets(grid__noise=[1, 2], listener__pause=0.15)

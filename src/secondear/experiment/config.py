@@ -55,9 +55,9 @@ def find(name: str | Path, folder: str, beside: Path = Path()) -> Path:
     return path
 
 
-def has_profile(experiment: str | Path, profile: str) -> bool:
-    """Whether the experiment's own `profiles:` has an entry of this name."""
-    return profile in (_read_chain(find(experiment, "experiments")).get("profiles") or {})
+def own_profile(experiment: str | Path, profile: str) -> Values:
+    """The experiment's own `profiles:` entry of this name, if it has one."""
+    return (_read_chain(find(experiment, "experiments")).get("profiles") or {}).get(profile, {})
 
 
 def parse_overrides(

@@ -34,7 +34,7 @@ class Child:
 @dataclass
 class _Published:
     id: str
-    status: str
+    status: Status | None
     points: int = 0
 
 
@@ -105,10 +105,11 @@ class Publisher:
         found = self._tracker.find(list(new), parent)
         for key, child in new.items():
             if (known := found.get(key)) and known.status == "FINISHED":
-                run = known.id
+                self._published[child.name] = _Published(known.id, "FINISHED")
             else:
                 run = self._tracker.open(key, child.heading(), known, parent)
-            self._published[child.name] = _Published(run, known.status if known else "RUNNING")
+                # What an earlier command said of an unfinished run may be out of date.
+                self._published[child.name] = _Published(run, None if known else "RUNNING")
         for child in children:
             self._update(child, self._published[child.name])
 

@@ -82,9 +82,9 @@ def write_best(request: Request, changes: dict[str, Any], comment: str, path: Pa
         values = config.change(values, "analysis.listeners", HELD_BACK)
     values = {"extends": request.search.experiment, "name": f"{experiment.name[:55]}-best"} | values
     # The extended file's own entry for the profile would otherwise win over the top level.
-    if config.has_profile(request.search.experiment, request.profile):
-        given = {key: own for key, own in values.items() if key not in ("extends", "name")}
-        values["profiles"] = {request.profile: given}
+    entry = config.own_profile(request.search.experiment, request.profile)
+    if contested := {key: own for key, own in values.items() if key in entry}:
+        values["profiles"] = {request.profile: contested}
     yaml = YAML(pure=True)
     yaml.representer.ignore_aliases = lambda _: True
     with path.open("w", encoding="utf-8") as file:

@@ -118,13 +118,14 @@ def _key(search: Search, plan: Plan, panel: Panel | None) -> str:
 
 def _board(name: str, bench: Bench) -> Board:
     journal = bench.journal
+    total = journal.search.trials
+    places = [journal.place(number, partial(bench.fill, number)) for number in range(total)]
+    # In this order, since another command may fill a place meanwhile.
+    done = {number for number, place in enumerate(places) if place.done}
     filled = {trial.user_attrs["place"] for trial in journal.study().get_trials(False, ENDED)}
-    entries = []
-    for number in range(journal.search.trials):
-        place = journal.place(number, partial(bench.fill, number))
-        if number not in filled and place.done:  # The journal has lost it.
-            shutil.rmtree(place.folder, ignore_errors=True)
-        entries.append(Entry(f"{number + 1} of {journal.search.trials}", [place]))
+    for lost in done - filled:
+        shutil.rmtree(places[lost].folder, ignore_errors=True)
+    entries = [Entry(f"{n} of {total}", [place]) for n, place in enumerate(places, 1)]
     board = Board(name, entries, unit="trials")
     board.refresh()
     return board
