@@ -8,7 +8,8 @@ scored, so the figure is an upper bound on scheduling and tracking.
 
 The second is a search over the learning rate of a small CAE-RNN, unpruned so that every trial is
 the same work. Each worker gets the same number of trials. The pace is given for the whole command,
-and between the start of the first trial and the end of the last.
+and between the start of the first trial and the end of the last. The latter is the stricter: in the
+former, two workers spread the command's own start-up over twice as many trials.
 """
 
 import json
@@ -36,7 +37,7 @@ SPEECH = {
     "tasks": {"development": {"kind": "same_different", "tokens": 40}},
     "machine": {"device": "cpu"},
 }
-CAE = {"kind": "cae", "layers": 1, "hidden": 96, "embedding": 32, "batch": 32, "pair_epochs": 12}
+CAE = {"kind": "cae", "layers": 1, "hidden": 96, "embedding": 32, "batch": 32, "pair_epochs": 24}
 
 
 def secondear(home: Path, command: str, settings: dict, *options: str) -> float:
@@ -80,7 +81,7 @@ def pace(home: Path, workers: int, trials: int, cae: dict = CAE) -> tuple[float,
     seconds = secondear(home, "search", settings, f"--set=machine.workers={workers}")
     journal = max(home.glob(".secondear/search/*/journal.log"), key=os.path.getmtime)
     storage = optuna.storages.JournalStorage(JournalFileBackend(str(journal)))
-    done = optuna.load_study(study_name=None, storage=storage).trials
+    done = optuna.load_study(study_name="search", storage=storage).trials
     working = max(t.datetime_complete for t in done) - min(t.datetime_start for t in done)
     return 3600 * trials / seconds, 3600 * trials / working.total_seconds()
 
