@@ -9,6 +9,10 @@ sizes: cae
 languages: [ja, en]
 test_language: en
 
+# Each test voice says each word twice, for the within-speaker scores.
+synthesis:
+  test: {tokens_per_word: 2}
+
 exposure: {kind: mixture}
 listener: {kind: cae}
 baselines:

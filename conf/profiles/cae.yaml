@@ -10,7 +10,7 @@ smoke:
     test: {speakers: 3, pairs_per_contrast: 4, contexts_per_contrast: 4}
   exposure: {tokens: 300}
   pairs: {count: 300}
-  listener: {layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}
+  listener: {kind: cae, layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}
 
 # Sized by average precision on development speakers; see docs/results.md.
 quick:
@@ -23,6 +23,7 @@ quick:
   exposure: {tokens: 20000}
   pairs: {count: 40000}
   listener:
+    kind: cae
     layers: 2
     hidden: 128
     batch: 64
@@ -43,6 +44,7 @@ paper:
   exposure: {tokens: 10000}
   pairs: {count: 100000}
   listener:
+    kind: cae
     layers: 3
     hidden: 400
     embedding: 130

@@ -14,7 +14,9 @@ def part(role, corpus, speakers, language="en", **options):
 
 def roles(*parts, **settings):
     found = {}
-    for own in split(list(parts), "en", Speakers(**settings))[0]:
+    for own in split(list(parts), "en", sorted({p.language for p in parts}), Speakers(**settings))[
+        0
+    ]:
         role = "seen" if own.seen_speakers else own.role
         found.setdefault(role, set()).update(own.tokens["speaker"])
     return found
@@ -60,7 +62,7 @@ def test_one_speaker_cannot_be_split():
 @pytest.mark.parametrize("recordings", [1, 8])
 def test_few_speakers_give_development_data_of_seen_speakers(recordings):
     given = [part("train", "c", "ab", recordings=recordings), part("test", "t", "xy")]
-    (train, _, dev), notes = split(given, "en", Speakers())
+    (train, _, dev), notes = split(given, "en", ["en"], Speakers())
     assert dev.seen_speakers and "seen speakers" in notes[0]
     assert sorted([*train.tokens["id"], *dev.tokens["id"]]) == sorted(given[0].tokens["id"])
     assert 0.05 < len(dev.tokens) / len(given[0].tokens) <= 0.2
@@ -118,3 +120,11 @@ def test_an_impossible_match_is_reported():
 def test_of_two_speakers_training_keeps_the_one_who_says_more(talkative):
     words = {name: ["abc"] * (30 if name == talkative else 10) for name in "ab"}
     assert roles(Part("train", "en", "c", spoken(words)))["train"] == {talkative}
+
+
+def test_files_named_by_their_label_are_held_out_evenly():
+    tokens = spoken({"a": [word for word in ("pa", "ta", "ka") for _ in range(20)]}, recordings=60)
+    (_, _, dev), _ = split(
+        [Part("train", "en", "c", tokens), part("test", "t", "x")], "en", ["en"], Speakers()
+    )
+    assert dev.tokens.query("tier == 'word'")["label"].value_counts().tolist() == [2, 2, 2]

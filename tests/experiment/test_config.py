@@ -71,6 +71,7 @@ def test_repeated_corpora_are_all_kept():
         ("exposure.ratio=90:10", "grid.ratio instead"),
         ("train.fr=x", "'fr' is not a language"),
         ("seeds=0", "seeds"),
+        ("grid.model={a: {listener.hidden: 3}}", "already a column"),
     ],
 )
 def test_a_bad_setting_gets_one_clear_message(setting, message):
@@ -107,3 +108,20 @@ def test_unknown_names_suggest_known_ones(tmp_path):
 def test_yaml_past_its_limits_is_refused(text, message):
     with pytest.raises(UserError, match=message):
         parse_yaml(text, "file")
+
+
+def test_a_file_may_have_any_name_another_listener_and_paths_anywhere(tmp_path):
+    path = tmp_path / "my study (2).yaml"
+    path.write_text(
+        "extends: sim2\nlistener: {kind: downsample}\nprofiles: {quick: {test: {en: t}}}"
+    )
+    experiment = load(path)
+    assert (experiment.name, experiment.listener.kind) == ("my-study-2", "downsample")
+    assert experiment.test["en"][0].path == tmp_path / "t"
+    path.write_text("extends: consonants\ngrid: {exposure.assimilation: [a.csv]}")
+    assert conditions(load(path))[0].settings.exposure.assimilation == tmp_path / "a.csv"
+
+
+def test_sessions_test_the_language_that_they_teach():
+    with pytest.raises(UserError, match="second of `languages`"):
+        load("consonants", "test_language=zh")

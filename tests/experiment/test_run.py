@@ -15,6 +15,7 @@ from secondear.experiment import config
 from secondear.experiment.plan import make_plan
 from secondear.experiment.tracking import tracking_uri
 from secondear.experiment.workers import Workers
+from secondear.features.bank import FeatureBank
 from tests.experiment.tones import WORDS, write_corpus
 
 SETTINGS = {
@@ -40,7 +41,7 @@ def folder(tmp_path_factory):
 
 def settings(folder, changes=None):
     corpora = {"train.ja": "ja", "train.en": "en", "test.en": "held"}
-    return {key: str(folder / name) for key, name in corpora.items()} | SETTINGS | (changes or {})
+    return {key: [str(folder / name)] for key, name in corpora.items()} | SETTINGS | (changes or {})
 
 
 @pytest.fixture(scope="module")
@@ -175,7 +176,7 @@ def test_a_run_that_diverges_is_named_and_the_rest_are_reported(folder, outcome)
     ("changes", "message"),
     [
         ({"train.ja": "nowhere"}, "no corpus at nowhere"),
-        ({"train": {"ja": None}}, "synthetic.*pass for an effect of language"),
+        ({"train.ja": None}, "synthetic.*pass for an effect of language"),
         ({"tasks.target.contrasts": [["θ", "s"]]}, "target has no trials"),
         ({"tasks.target.contrasts": [["a", "k"]]}, "target has no trials"),
         ({"pairs.count": 9000}, "pairs.unit=ngram"),
@@ -213,3 +214,41 @@ def test_a_new_report_removes_the_last_ones_files_and_no_others(folder, outcome,
     secondear.run("sim2", "smoke", settings=settings(folder, changes), out=out)
     assert (out / "mine.csv").exists() and (out / "results.csv").exists()
     assert not [*out.glob("responses-*"), *out.glob("figures/figure-3*"), *out.glob("claims.csv")]
+
+
+def test_each_language_takes_its_own_rows_of_a_shared_manifest(folder, tmp_path):
+    both = pd.concat(secondear.read_corpus(folder / x).assign(language=x) for x in ("ja", "en"))
+    columns = ["audio", "speaker", "tier", "label", "start", "end", "language"]
+    secondear.write_table(both[columns], tmp_path / "both.csv")
+    made = plan(folder, dict.fromkeys(["train.ja", "train.en"], str(tmp_path / "both.csv")))
+    heard = [set(part.tokens["speaker"]) for part in made.speech.training()[0].parts]
+    assert heard == [{"j1", "j2"}, {"e1", "e2"}]
+
+
+def test_pooled_training_frames_owe_nothing_to_test_speakers(folder):
+    changes = {"test": None, "pairs.count": 20, "listener.front_end.normalisation": "pooled"}
+    made = plan(folder, changes | {"tasks.target.speakers": "within"})
+    [tested] = {s for p in made.speech.parts if p.role == "test" for s in p.tokens["speaker"]}
+    bank = FeatureBank(made.runs[1].learner.ears.banks["en"].result())
+    assert set(bank.speakers["speaker"]) == {"e1", "e2"} - {tested}
+    assert made.runs[-1].learner.listener.front_end.normalisation == "pooled"
+
+
+def test_a_corpus_that_nothing_hears_is_noted(folder, tmp_path):
+    notes = plan(folder, {"test.ja": str(write_corpus(tmp_path / "idle", ["z"], seed=9))}).notes
+    assert any("idle is given for test.ja, which no task hears" in note for note in notes)
+
+
+def test_a_report_never_writes_over_a_users_table(folder, outcome, tmp_path):
+    (tmp_path / "trials.csv").write_text("mine")
+    with pytest.raises(UserError, match=r"write over .*trials\.csv"):
+        secondear.run("sim2", "smoke", settings=settings(folder), out=tmp_path)
+    assert (tmp_path / "trials.csv").read_text() == "mine"
+
+
+def test_embed_reads_a_list_under_any_name(folder, outcome, tmp_path):
+    tokens = secondear.read_corpus(folder / "held").query("speaker == 't1'")
+    audio = shutil.copy(folder / "held/t1/take.wav", tmp_path)
+    columns = ["audio", "speaker", "tier", "label", "start", "end"]
+    secondear.write_table(tokens.assign(audio=audio)[columns], tmp_path / "words.csv")
+    assert len(secondear.embed("sim2 100:0 seed 1", tmp_path)) == 4 * len(WORDS)

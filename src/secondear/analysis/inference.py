@@ -26,6 +26,9 @@ def default_formula(rows: pd.DataFrame, factors: list[str]) -> str:
         terms.append("(1|replicate)")
     if replicates < models < len(rows):
         terms.append("(1|model)")
+        # A replicate's models all begin from one initial model, and hear the same sessions.
+        if "session" in factors and len(factors) > 1:
+            terms.append("(1|replicate:session)")
     return f"value ~ {' + '.join(terms) or 1}"
 
 

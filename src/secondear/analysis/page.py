@@ -13,9 +13,12 @@ import pandas as pd
 from secondear.analysis.display import as_text
 from secondear.analysis.drawing import Picture
 from secondear.core.errors import UserError
+from secondear.core.store import write_atomically
 from secondear.core.tables import write_table
 
 MOST_ROWS = 60
+# Lists the files that reports have written in the folder.
+_RECORD = ".report-files"
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,13 @@ class Page:
             raise UserError(f"The report would write over {self.source}. Rename or move that file.")
         if table.empty:
             return ""
+        if path.exists() and file not in self._recorded():
+            raise UserError(
+                f"The report would write over {path}, which no report wrote. Move that file, or "
+                "choose another folder with --out."
+            )
+        with (self.out / _RECORD).open("a", encoding="utf-8") as record:
+            record.write(f"\n{file}")
         write_table(table.assign(synthetic=table.get("synthetic", self.synthetic)), path)
         self.written.append(file)
         return file
@@ -93,10 +103,12 @@ class Page:
 
     def _remove_stale(self) -> None:
         """Remove what an earlier report wrote here and this one did not, but no user's file."""
-        record = self.out / ".report-files"
-        earlier = record.read_text(encoding="utf-8").splitlines() if record.exists() else []
-        stale = set(earlier) - set(self.written)
+        stale = self._recorded() - set(self.written)
         for path in [*self.out.glob("*.csv"), *self.out.glob("figures/*")]:
             if path.relative_to(self.out).as_posix() in stale:
                 path.unlink()
-        record.write_text("\n".join(self.written), encoding="utf-8")
+        write_atomically(self.out / _RECORD, "\n".join(self.written))
+
+    def _recorded(self) -> set[str]:
+        record = self.out / _RECORD
+        return set(record.read_text(encoding="utf-8").splitlines() if record.exists() else [])

@@ -69,6 +69,10 @@ class Task(Settings):
     # A required task with no trials stops the experiment; any other is reported as absent.
     required: bool = True
 
+    def facts(self) -> object:
+        """Whatever shapes the trials besides the settings and the tokens, as plain values."""
+        return None
+
     @abstractmethod
     def trials(self, tokens: Tokens) -> Trials:
         """Choose trials from all tiers of `tokens`, or raise NoTrialsError with the reason."""

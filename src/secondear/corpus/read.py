@@ -29,6 +29,7 @@ from secondear.corpus.tokens import tokens_from
 
 __all__ = ["ReadSettings", "Reading", "examine_corpus", "read_corpus"]
 MOST_SHOWN = 10
+_log = logging.getLogger(__name__)
 
 
 class Reader(NamedTuple):
@@ -61,13 +62,17 @@ class Reading:
     problems: Problems
 
 
-def read_corpus(path: Path | str, settings: ReadSettings = ReadSettings()) -> Tokens:  # noqa: B008
-    """The words and phones of a corpus, with labels as it spells them. Warnings are logged."""
+def read_corpus(
+    path: Path | str,
+    settings: ReadSettings = ReadSettings(),  # noqa: B008
+    warn: Callable[[str], None] = _log.warning,
+) -> Tokens:
+    """The words and phones of a corpus, with labels as it spells them."""
     reading = examine_corpus(path, settings)
     if errors := reading.problems.of("error"):
         raise UserError(_listed(errors, path))
     if warnings := reading.problems.of("warning"):
-        logging.getLogger(__name__).warning("warning: %s", _listed(warnings, path))
+        warn(f"warning: {_listed(warnings, path)}")
     return reading.tokens
 
 

@@ -1,5 +1,6 @@
 """Keep training, development and test speakers apart."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
@@ -39,10 +40,12 @@ class Part:
     seen_speakers: bool = False
 
 
-def split(parts: list[Part], tested: str, settings: Speakers) -> tuple[list[Part], list[str]]:
+def split(
+    parts: list[Part], tested: str, developed: Iterable[str], settings: Speakers
+) -> tuple[list[Part], list[str]]:
     """Parts in which no speaker has two roles, and notes on every speaker who was moved.
 
-    The language `tested` gets test speakers, and every language gets development data.
+    The language `tested` gets test speakers, and those `developed` get development data.
     """
     notes: list[str] = []
     if not any(part.role == "test" and part.language == tested for part in parts):
@@ -50,7 +53,7 @@ def split(parts: list[Part], tested: str, settings: Speakers) -> tuple[list[Part
         parts = parts + [replace(part, role="test") for part in own]
     parts = _separate(parts, "test", settings.test_share, settings, notes)
     parts = _separate(parts, "dev", settings.dev_share, settings, notes)
-    for language in dict.fromkeys(part.language for part in parts):
+    for language in developed:
         if not any(part.role == "dev" and part.language == language for part in parts):
             parts = _hold_out(parts, language, settings, notes)
     return parts, notes
@@ -143,6 +146,10 @@ def _last_recordings(tokens: Tokens, share: float) -> Tokens:
     # A recording that the cut falls in is taken whole, if that at most doubles the share.
     straddles = place.groupby([items["speaker"], items["recording"]]).transform("max") > 1 - share
     held = (straddles & (begins > 1 - min(2 * share, (1 + share) / 2))) | (place > 1 - share)
+    # Files of one item are often named by their label, so the last would all be of a few types.
+    alone = items.groupby(["speaker", "recording"])["id"].transform("size") == 1
+    turn = items.sort_values("label", kind="stable").groupby("speaker").cumcount()
+    held = held.mask(alone, ((turn + 1) * share // 1 > turn * share // 1).reindex(items.index))
     return with_parts(tokens, items[held & (by_speaker.cumcount() > 0)])
 
 

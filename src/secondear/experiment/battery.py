@@ -92,7 +92,8 @@ def before_each_stage(task: Task, upbringing: Upbringing) -> list[Sitting]:
 
 
 def labelled(table: pd.DataFrame, /, **labels: object) -> pd.DataFrame:
-    """`table` after columns that each hold one value."""
+    """`table` after columns that each hold one value. Its own of the same name become `own_`."""
+    table = table.rename(columns={name: f"own_{name}" for name in labels})
     own = {name: column for name, column in table.items() if name not in labels}
     return pd.DataFrame(labels | own, index=table.index, copy=False)
 

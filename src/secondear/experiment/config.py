@@ -4,7 +4,9 @@ Later layers win: the profile's sizes, the file that is extended, the file itsel
 `profiles:` entry, and then the command line.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -17,7 +19,7 @@ Values: TypeAlias = dict[str, Any]
 
 MAX_EXTENDS = 10
 # Settings that name a file, which is found from the YAML file that names it.
-PATH_KEYS = ("path", "assimilation", "heard", "listeners", "phone_set")
+PATH_KEYS = ("path", "assimilation", "heard", "listeners", "phone_set", "language_file")
 
 
 def load(
@@ -25,7 +27,7 @@ def load(
 ) -> Experiment:
     """A built-in experiment or a YAML file, at the size of `profile`, with dotted overrides."""
     path = find(experiment, "experiments")
-    values = {"name": path.stem, **_read_chain(path)}
+    values = {"name": re.sub(r"[^\w.-]+", "-", path.stem).strip(".-")[:60], **_read_chain(path)}
     sizes = read_yaml(find(values.pop("sizes"), "profiles")) if "sizes" in values else {}
     own = values.pop("profiles", None) or {}
     if profile not in (known := {"quick", *sizes, *own}):
@@ -116,11 +118,12 @@ def _assignments(given: Sequence[str], option: str, form: str) -> Iterator[tuple
 def anchored(values: Values, folder: Path) -> Values:
     """`values` with every file that they name found from `folder`."""
     values = _anchored(values, folder)
-    for role in ROLES:
-        if isinstance(values.get(role), dict):
-            values[role] = {
-                language: _anchored_corpora(sources, folder)
-                for language, sources in values[role].items()
+    profiles = values["profiles"].values() if isinstance(values.get("profiles"), dict) else ()
+    for layer, role in product([values, *profiles], ROLES):
+        if isinstance(layer, dict) and isinstance(layer.get(role), dict):
+            layer[role] = {
+                language: sources and _anchored_corpora(sources, folder)
+                for language, sources in layer[role].items()
             }
     return values
 
@@ -142,7 +145,8 @@ def _anchored(values: Any, folder: Path, key: object = None) -> Any:
     if isinstance(values, dict):
         return {name: _anchored(value, folder, name) for name, value in values.items()}
     if isinstance(values, list):
-        return [_anchored(value, folder) for value in values]
+        return [_anchored(value, folder, key) for value in values]
+    key = str(key).rpartition(".")[2]
     # A phone set may be a built-in name, which has no suffix.
     if key in PATH_KEYS and isinstance(values, str) and (key == "path" or Path(values).suffix):
         return str(folder / Path(values).expanduser())

@@ -2,12 +2,14 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
+from secondear.core.errors import UserError, some
 from secondear.core.keys import key_of
 from secondear.core.settings import Settings
 from secondear.core.store import Step
@@ -62,9 +64,19 @@ class Corpus:
         return dict(json.loads((self.step.result() / _FINGERPRINTS).read_text()))
 
 
-def from_disk(source: Source, name: str, language: str) -> Corpus:
+def from_disk(source: Source, name: str, language: str, note: Callable[[str], None]) -> Corpus:
     """Labels are read on every run; audio only when a file's size or times have changed."""
-    tokens = _read(source.path.expanduser(), source.model_copy(update={"name": name}), language)
+    tokens = read_corpus(source.path.expanduser(), source.model_copy(update={"name": name}), note)
+    if len(spoken := sorted(set(tokens["language"].unique()) - {""})) > 1:
+        if language not in spoken:
+            raise UserError(
+                f"{source.path} has the languages {some(spoken)}, but none is '{language}'. Use "
+                "that code in its `language` column, or rename a column that means something else."
+            )
+        own = tokens[tokens["language"] == language].reset_index(drop=True)
+        note(f"{name}: used the {len(own):,} of its {len(tokens):,} tokens that are in {language}.")
+        tokens = own
+    tokens = in_ipa(tokens, source.phone_set).assign(language=language)
     statuses = [Path(audio).stat() for audio in tokens["audio"].unique()]
     stamps = [(status.st_size, status.st_mtime_ns, status.st_ctime_ns) for status in statuses]
     return Corpus(Step.of("corpus", (tokens, stamps), partial(_store, tokens)).finished())
@@ -78,12 +90,8 @@ def synthesised(spec: synthesis.Spec, name: str) -> Corpus:
 
 
 def _store_speech(speech: Step, name: str, language: str, folder: Path) -> None:
-    settings = ReadSettings(name=name, phone_set="ipa")
-    _store(_read(speech.result() / "manifest.csv", settings, language), folder)
-
-
-def _read(path: Path, settings: ReadSettings, language: str) -> Tokens:
-    return in_ipa(read_corpus(path, settings), settings.phone_set).assign(language=language)
+    tokens = read_corpus(speech.result() / "manifest.csv", ReadSettings(name=name))
+    _store(in_ipa(tokens, "ipa").assign(language=language), folder)
 
 
 def _store(tokens: Tokens, folder: Path) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from secondear.core.errors import UserError
 from secondear.core.keys import key_of
 from secondear.core.store import Step
 from secondear.experiment.board import Board, Entry
@@ -35,7 +36,12 @@ def extract_features(plan: Plan, pool: Pool) -> list[str]:
         for block in plan.battery.blocks:
             for corpus, tokens in block.trials.tokens.groupby("corpus"):
                 bank = open_bank(plan.speech.corpora[str(corpus)].features(front_end).result())
-                require_enough_speech(bank, tokens, str(corpus))
+                try:
+                    require_enough_speech(bank, tokens, str(corpus))
+                except UserError as error:
+                    if block.task.source == "test":
+                        raise
+                    notes.append(f"The score of {block.name} is unreliable. {error}")
                 if short := bank.frameless(tokens).sum():
                     notes.append(
                         f"{block.name}: {short:,} tokens of {corpus} hold no frame's centre, and "

@@ -13,6 +13,11 @@ from secondear.experiment.schema import Experiment
 MAX_RUNS = 100_000
 # Every condition hears the same speech and takes the same tasks, so only these may vary.
 VARIABLE = ("exposure", "pairs", "listener")
+# Columns of results.csv and models.csv.
+RESERVED = (
+    *("task", "metric", "value", "n", "seed", "model", "replicate", "synthetic", "key"),
+    *("train_sample", "test_sample", "session", "distance"),
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,11 @@ def conditions(experiment: Experiment) -> list[Condition]:
     columns = [factor.rpartition(".")[2] for factor in experiment.grid]
     if len(set(columns)) < len(columns):
         raise UserError(f"grid: two factors would share a column name, among {columns}.")
+    if taken := [name for name in columns if name in RESERVED]:
+        raise UserError(
+            f"grid: '{taken[0]}' is already a column of the results. Give the factor another name "
+            "and named levels, as in `size: {small: {listener.hidden: 64}}`."
+        )
     found = []
     for combination in product(*levels):
         factors = dict(zip(columns, (name for name, _ in combination), strict=True))

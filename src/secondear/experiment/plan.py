@@ -94,6 +94,9 @@ def make_plan(experiment: Experiment, workers: Pool, speech: Speech | None = Non
             for condition in grid:
                 plan.runs.append(_learner_run(plan, nursery, condition, sample, seed, replicate))
     for name, listener in experiment.baselines.items():
+        heard = experiment.listener.front_end
+        if "front_end" not in listener.model_fields_set and type(heard) is type(listener.front_end):
+            listener = listener.model_copy(update={"front_end": heard})
         learner = Learner(experiment.machine.pinned(listener), None, "", steps.Ears({}), 0, device)
         labels = {"listener": name, "model": name}
         plan.runs.append(_run(plan, labels, experiment, learner, None))
@@ -107,7 +110,7 @@ def _learner_run(
     # A corpus that serves in two samples must not give the same model as two replicates.
     drawn = seed + 100_000 * sample.reuse
     upbringing = nursery.upbringing(condition.settings, sample, drawn)
-    ears = plan.speech.ears(upbringing.corpora, listener.front_end)
+    ears = plan.speech.training_ears(upbringing.corpora, listener.front_end)
     learner = Learner(listener, upbringing.step, upbringing.digest, ears, drawn, nursery.device)
     name = " · ".join([*map(str, condition.factors.values()), replicate])
     labels = {

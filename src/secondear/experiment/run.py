@@ -34,6 +34,9 @@ class Outcome:
 def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
     """Do whatever the store lacks, publish it, and write the report into `out`."""
     out.mkdir(parents=True, exist_ok=True)
+    for given in (value for _, value in experiment.exposure if isinstance(value, Path)):
+        if given.resolve() == (out / "assimilation.csv").resolve():
+            raise UserError(f"The report would write over {given}. Rename or move that file.")
     with experiment.machine.pool() as pool:
         say(f"{experiment.name}: preparing speech, exposures and trials")
         plan = make_plan(experiment, pool)

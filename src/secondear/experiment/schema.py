@@ -131,6 +131,17 @@ class Experiment(Settings):
     def corpora(self, role: Role) -> dict[str, list[Source]]:
         return {"train": self.train, "dev": self.dev, "test": self.test}[role]
 
+    def scored(self) -> list[tuple[Role, str]]:
+        """The roles and languages of all speech that listeners are asked about."""
+        asked = [
+            (task.source, language)
+            for task in self.tasks.values()
+            if task.source != "next_stage"
+            for language in task.languages or [self.test_language]
+        ]
+        derives = isinstance(self.exposure, Sessions) and not self.exposure.assimilation
+        return [("dev", self.test_language), *asked] if derives else [*asked]
+
     @model_validator(mode="after")
     def _languages_are_known(self) -> Self:
         if len(set(self.languages)) < len(self.languages):
@@ -164,6 +175,8 @@ class Experiment(Settings):
             taught = "labels"
             if len(self.languages) != 2 or set(self.inventory) != set(self.languages):
                 raise ValueError("sessions need two languages, and an inventory for each")
+            if self.test_language != self.languages[1]:
+                raise ValueError("sessions teach the second of `languages`: make it test_language")
         if self.listener.learns_from not in (taught, "nothing"):
             raise ValueError(
                 f"the listener {self.listener.kind} learns from {self.listener.learns_from}, but "

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
 
 import pandas as pd
@@ -66,6 +67,13 @@ class Speech:
     def ears(self, names: Iterable[str], front_end: Settings) -> Ears:
         return Ears({name: self.corpora[name].features(front_end) for name in sorted(set(names))})
 
+    def training_ears(self, names: Iterable[str], front_end: Settings) -> Ears:
+        """Frames whose normalisation owes nothing to other speakers of a corpus that was split."""
+        if getattr(front_end, "normalisation", "") != "pooled":
+            return self.ears(names, front_end)
+        own = {part.corpus: part.tokens["id"] for part in self.parts if part.role == "train"}
+        return Ears({n: self.corpora[n].only(own[n]).features(front_end) for n in sorted(names)})
+
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.used.values())
 
@@ -87,6 +95,7 @@ class Speech:
         for n in range(max(map(len, choices))):
             parts = [own[n % len(own)] for own in choices]
             name = " + ".join(part.corpus for part in parts)
+            name += " (seen speakers)" if any(part.seen_speakers for part in parts) else ""
             if role == "train" and self._matches:
                 cut, notes = match({part.corpus: part.tokens for part in parts})
                 parts = [replace(part, tokens=cut[part.corpus]) for part in parts]
@@ -128,11 +137,16 @@ def gather(experiment: Experiment, workers: Pool) -> Speech:
         )
     found: dict[str, Corpus] = {}
     given = []
+    notes: list[str] = []
     for role, language, name, source in _named_sources(experiment):
         if name not in found:
-            found[name] = corpora.from_disk(source, name, language)
+            found[name] = corpora.from_disk(source, name, language, notes.append)
         given.append(Part(role, language, name, found[name].tokens()))
-    parts, notes = split(given, experiment.test_language, experiment.speakers)
+    notes += _misplaced(experiment, given)
+    parts, moved = split(
+        given, experiment.test_language, _developed(experiment), experiment.speakers
+    )
+    notes += moved
     notes += bandwidth_warnings({part.corpus: part.tokens for part in given})
 
     specs = stand_ins(experiment, {(part.role, part.language) for part in parts})
@@ -141,6 +155,41 @@ def gather(experiment: Experiment, workers: Pool) -> Speech:
     for name, spec in specs.items():
         parts.append(Part(spec.role, spec.language, name, spoken[name].tokens()))
     return Speech(experiment, found | spoken, parts, notes)
+
+
+def _developed(experiment: Experiment) -> list[str]:
+    """The languages whose training speech gives up some for development."""
+    exposure, scored = experiment.exposure, experiment.scored()
+    if isinstance(exposure, Mixture):
+        # Whatever the tasks, so that changing them trains no model again.
+        return experiment.languages
+    needy = [language for language in experiment.languages if ("dev", language) in scored]
+    if exposure.heard and experiment.test_language in {*needy} & {*experiment.train} - {
+        *experiment.dev
+    }:
+        raise UserError(
+            "exposure.heard lists the training tokens, so none can be held out for development. "
+            f"Add --dev {experiment.test_language}=PATH, or give exposure.assimilation."
+        )
+    return needy
+
+
+def _misplaced(experiment: Experiment, given: list[Part]) -> list[str]:
+    """Notes on corpora that are given where they cannot do what was meant."""
+    notes = [
+        f"{part.corpus} is given for {part.role}.{part.language}, which no task hears. Its "
+        "speakers are only kept out of training."
+        for part in given
+        if part.role != "train" and (part.role, part.language) not in experiment.scored()
+    ]
+    trained = [part for part in given if part.role == "train"]
+    return notes + [
+        f"{one.corpus} and {other.corpus} are the very same speech, so nothing tells "
+        f"{one.language} from {other.language}."
+        for one, other in combinations(trained, 2)
+        if one.language != other.language
+        and one.tokens[["digest", "start"]].equals(other.tokens[["digest", "start"]])
+    ]
 
 
 def _named_sources(experiment: Experiment) -> list[tuple[Role, str, str, Source]]:

@@ -6,7 +6,6 @@ from secondear.core.settings import validate
 from secondear.corpus.splits import Role
 from secondear.corpus.synthesis import Spec, SyntheticVcvs, SyntheticWords
 from secondear.experiment.schema import Experiment
-from secondear.exposure.sessions import Sessions
 from secondear.tasks.abx import AbxTask
 
 
@@ -15,11 +14,7 @@ def stand_ins(experiment: Experiment, given: set[tuple[Role, str]]) -> dict[str,
     if experiment.train:
         return {}
     needed: list[tuple[Role, str]] = [("train", language) for language in experiment.languages]
-    if isinstance(experiment.exposure, Sessions) and not experiment.exposure.assimilation:
-        needed.append(("dev", experiment.languages[1]))
-    for task in experiment.tasks.values():
-        if task.source != "next_stage":
-            needed += [(task.source, x) for x in task.languages or [experiment.test_language]]
+    needed += experiment.scored()
     return {
         f"synthetic-{language}-{role}-{sample}": _spec(experiment, role, language, sample)
         for role, language in needed

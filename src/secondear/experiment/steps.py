@@ -139,7 +139,7 @@ _load_trials = lru_cache(maxsize=4)(Trials.load)
 
 def trials(task: Task, heard: object, tokens: Callable[[], Tokens]) -> Step:
     """The finished trials of a task. `heard` stands for the tokens, which may not be needed."""
-    identity = task.version, task, heard
+    identity = task.version, task, task.facts(), heard
     return Step.of("trials", identity, lambda to: task.trials(tokens()).save(to)).finished()
 
 

@@ -108,7 +108,7 @@ class Nursery:
             lambda folder: sessions.native_exposure(first.tokens).save(folder),
         ).finished()
         listener = self.speech.experiment.machine.pinned(self.speech.experiment.listener)
-        ears = self.speech.ears([first.corpus], listener.front_end)
+        ears = self.speech.training_ears([first.corpus], listener.front_end)
         learner = steps.Learner(listener, native, native.key, ears, 0, self.device)
         task = IdentificationTask()
         [foreign] = self.speech.testing("dev", [second.language])

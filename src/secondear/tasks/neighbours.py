@@ -49,8 +49,16 @@ class NeighbourAbxTask(Task):
             raise ValueError(f"unknown stemmer '{self.stemmer}'. {suggest(self.stemmer, known)}")
         if self.other_language and self.other_language not in lexicon.inventories():
             hint = suggest(self.other_language, lexicon.inventories())
-            raise ValueError(f"conf/languages lists no phonemes of '{self.other_language}'. {hint}")
+            raise ValueError(
+                f"conf/languages lists no phonemes of '{self.other_language}'. {hint} "
+                "Or leave out the check, with other_language: null"
+            )
         return self
+
+    def facts(self) -> object:
+        return {
+            code: (lexicon.stemmer_of(code), own) for code, own in lexicon.inventories().items()
+        }
 
     def trials(self, tokens: Tokens) -> Trials:
         from secondear.tasks.competitors import find_triplets
