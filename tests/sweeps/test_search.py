@@ -70,8 +70,8 @@ def test_a_search_cannot_hear_test_speakers(files, move_home, tmp_path):
     before = search(files, home, changes | {"search.trials": 2}).trials
     heard = {name for event in diary(home, "speakers") for name in event["speakers"]}
     assert heard == roles["train"] | roles["dev"] and not heard & roles["test"]
-    [bank] = home.glob(".secondear/features/*/")
-    assert set(FeatureBank(bank).speakers["speaker"]) == heard
+    banks = map(FeatureBank, home.glob(".secondear/features/*/"))
+    assert {name for bank in banks for name in bank.speakers["speaker"]} == heard
 
     for speaker in roles["test"]:
         samples, rate = soundfile.read(corpus / speaker / "take.wav")
