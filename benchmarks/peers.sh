@@ -5,7 +5,7 @@ set -euo pipefail
 if [ ! -e .peers/python/ready ]; then
   "${PEER_PYTHON:-python3.12}" -m venv .peers/python ||
     { echo "fastabx needs Python 3.12 or later: set PEER_PYTHON to one." >&2; exit 1; }
-  .peers/python/bin/pip install --quiet fastabx==0.10.0 pomegranate==1.1.2
+  .peers/python/bin/python -m pip install --quiet fastabx==0.10.0 pomegranate==1.1.2
   touch .peers/python/ready
 fi
 if [ ! -e .peers/kaldi/bin ] && command -v micromamba >/dev/null; then

@@ -36,7 +36,8 @@ def embed(
     tokens = read_stimuli(speech, read_settings(changes))
     options: dict[str, Any] = {"tier": tier, "pool": pool, "stage": stage}
     if trials:
-        table = api.score_trials(model, tokens, trials, **options | {"distance": distance})
+        options["distance"] = distance
+        table = api.score_trials(model, tokens, trials, **options)
     else:
         table = api.embed(model, tokens, **options)
     api.write_table(table, out or sys.stdout)

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 
@@ -87,14 +87,14 @@ def _preview(settings: "Experiment") -> None:
 
 def status() -> None:
     """Show the runs that are done, running, failed and waiting, and the time left."""
-    from secondear.core.store import store_root
+    from secondear.core.store import State, store_root
     from secondear.experiment.board import duration, posted_boards
 
     boards = posted_boards()
     if not boards:
         print(f"Nothing has been run in {store_root()}.")
     for board in boards:
-        states = ("done", "running", "failed", "waiting")
+        states = get_args(State)
         line = f"{board.name}: " + ", ".join(f"{board.count(state)} {state}" for state in states)
         if board.count("running") or board.count("waiting"):
             line += f"; {duration(board.seconds_left())} left"

@@ -55,12 +55,12 @@ def build_battery(speech: Speech) -> Battery:
     experiment = speech.experiment
     found = Battery()
     for name, task in experiment.tasks.items():
-        if task.source == "next_stage":
+        if (role := task.source) == "next_stage":
             continue
         if isinstance(task, SameDifferentTask) and "unit" not in task.model_fields_set:
             task = task.model_copy(update={"unit": experiment.pairs.unit})
         try:
-            samples = speech.testing(task.source, [*task.languages] or [experiment.test_language])
+            samples = speech.testing(role, [*task.languages] or [experiment.test_language])
         except NoTrialsError as error:
             found.notes.append(_absent(name, task, "the speech given", error))
             continue

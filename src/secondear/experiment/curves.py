@@ -34,7 +34,7 @@ class CurveWriter:
 
 def read_curves(train: Step) -> list[Point]:
     """The points so far. Those that a resumed run went over again appear once, unchanged."""
-    points = {}
+    points: dict[tuple[object, ...], Point] = {}
     for folder in (train.partial, train.folder):
         with suppress(FileNotFoundError):
             for line in (folder / CURVES).read_bytes().splitlines():

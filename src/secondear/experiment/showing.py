@@ -62,7 +62,7 @@ def heading(
     began: float | None = None,
 ) -> Heading:
     """With the versions of the software, and the fingerprints of `corpora`."""
-    datasets = [
+    datasets: list[tuple[str, str, str]] = [
         (part.corpus, speech.corpora[part.corpus].fingerprint, part.role)
         for part in speech.parts
         if part.corpus in corpora

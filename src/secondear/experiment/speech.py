@@ -201,7 +201,7 @@ def _named_sources(experiment: Experiment) -> list[tuple[Role, str, str, Source]
         for source in sources
     ]
     names: dict[tuple[str, Path, str], str] = {}
-    named = []
+    named: list[tuple[Role, str, str, Source]] = []
     for role, language, source in listed:
         path = source.path.expanduser().resolve()
         identity = language, path, key_of(source.model_dump(mode="json", exclude={"path"}))

@@ -15,6 +15,7 @@ import optuna
 from filelock import FileLock
 from optuna.storages import JournalStorage
 from optuna.storages.journal import JournalFileBackend
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from secondear.core.errors import UserError
@@ -83,9 +84,9 @@ class Journal:
             # Made with its place in one write, which `ask` cannot do.
             template = optuna.trial.create_trial(
                 state=TrialState.RUNNING,
-                params=twin and twin.params,
-                distributions=twin and twin.distributions,
-                intermediate_values=twin and twin.intermediate_values,
+                params=twin.params if twin else None,
+                distributions=twin.distributions if twin else None,
+                intermediate_values=twin.intermediate_values if twin else None,
                 user_attrs={"place": place},
             )
             claimed = optuna.Trial(study, storage.create_new_trial(identity, template))
@@ -114,7 +115,8 @@ class Journal:
                     f"{path} is damaged. Delete it to search afresh; trained models are kept."
                 ) from None
             if not storage.get_all_studies():
-                direction = "minimize" if self.search.objective == "listeners" else "maximize"
+                misfit = self.search.objective == "listeners"
+                direction = StudyDirection.MINIMIZE if misfit else StudyDirection.MAXIMIZE
                 optuna.create_study(storage=storage, study_name="search", direction=direction)
             pruner = optuna.pruners.MedianPruner(self.search.pruning.after_trials)
             yield optuna.load_study(storage=storage, study_name="search", pruner=pruner), storage

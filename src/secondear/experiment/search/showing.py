@@ -53,7 +53,8 @@ def publisher_of(name: str, journal: Journal, speech: Speech) -> Publisher:
         for trial in journal.study().get_trials(deepcopy=False):
             state, called = state_of(trial), f"{name} · trial {trial.number}"
             began, ended = (
-                t and t.timestamp() for t in (trial.datetime_start, trial.datetime_complete)
+                t.timestamp() if t else None
+                for t in (trial.datetime_start, trial.datetime_complete)
             )
             settings = {"trial": trial.number, **trial.params}
             tags = {"state": state, NOTE: cause_of_failure(trial) if state == "failed" else ""}
