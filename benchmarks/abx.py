@@ -43,7 +43,7 @@ def abx_dtw(speech_folder: Path | str, peer_python: Path | str, repeats: int = 3
         designs = {
             "within speakers": (items, [*CONTEXT, "speaker"], []),
             "across speakers": (items, CONTEXT, ["speaker"]),
-            "any context": (items.groupby("speaker").head(400), ["speaker"], []),
+            "any context": (items.groupby("speaker").head(120), ["speaker"], []),
         }
         rows = []
         for design, (own, by, across) in designs.items():
