@@ -176,7 +176,6 @@ def test_a_run_that_diverges_is_named_and_the_rest_are_reported(folder, outcome)
     ("changes", "message"),
     [
         ({"train.ja": "nowhere"}, "no corpus at nowhere"),
-        ({"train.ja": None}, "synthetic.*pass for an effect of language"),
         ({"tasks.target.contrasts": [["θ", "s"]]}, "target has no trials"),
         ({"tasks.target.contrasts": [["a", "k"]]}, "target has no trials"),
         ({"pairs.count": 9000}, "pairs.unit=ngram"),
@@ -185,6 +184,12 @@ def test_a_run_that_diverges_is_named_and_the_rest_are_reported(folder, outcome)
 def test_bad_input_is_refused_before_training(folder, changes, message):
     with pytest.raises(UserError, match=message):
         plan(folder, changes)
+
+
+def test_one_natural_language_is_not_trained_beside_a_synthetic_one(folder):
+    experiment = config.load("sim2", "smoke", {"train.en": str(folder / "en")})
+    with Workers([""]) as workers, pytest.raises(UserError, match="pass for an effect of language"):
+        make_plan(experiment, workers)
 
 
 def test_a_corpus_marked_synthetic_is_not_trained_beside_a_natural_one(folder, tmp_path):
