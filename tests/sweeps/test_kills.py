@@ -110,7 +110,9 @@ def test_a_killed_search_ends_with_the_trials_of_an_unbroken_one(files, move_hom
     searching.run(request, whole / "out")
     same = ["state", "average_precision", "listener.noise", "listener.frames"]
     ended = trials.query("state != 'interrupted'")[same].reset_index(drop=True)
-    pd.testing.assert_frame_equal(ended, pd.read_csv(whole / "out/trials.csv")[same])
+    # A trial that is killed before its draw leaves blanks, which make whole numbers read as floats.
+    expected = pd.read_csv(whole / "out/trials.csv")[same]
+    pd.testing.assert_frame_equal(ended, expected, check_dtype=False)
 
 
 def test_ctrl_c_stops_every_worker_and_two_commands_then_share_the_rest(files, home, capsys):
