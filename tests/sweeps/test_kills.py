@@ -93,12 +93,14 @@ def test_a_killed_search_ends_with_the_trials_of_an_unbroken_one(files, move_hom
     home = move_home("killed")
     kill_and_restart(home, ["search", files / "tune.yaml", *options, "--out", home / "out"], KILLS)
     trials = pd.read_csv(home / "out/trials.csv")
-    assert set(trials["state"]) - {"complete", "pruned"} == {"interrupted"}
+    assert set(trials["state"]) <= {"complete", "pruned", "interrupted"}
+    # A few kills can all fall between trials; twenty cannot.
+    assert (trials["state"] == "interrupted").sum() >= KILLS // 10
     assert repeats(home) <= 8 * KILLS
     _, children = published("search-tune")
     assert sorted(int(child.data.params["trial"]) for child in children) == list(trials["trial"])
     statuses = Counter(child.info.status for child in children)
-    assert statuses == {"FINISHED": total, "KILLED": len(trials) - total}
+    assert statuses == Counter(FINISHED=total, KILLED=len(trials) - total)
     assert {path.name for path in (home / "out/figures").glob("*.png")} == {
         "history.png",
         "importance.png",
