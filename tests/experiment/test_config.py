@@ -125,3 +125,8 @@ def test_a_file_may_have_any_name_another_listener_and_paths_anywhere(tmp_path):
 def test_sessions_test_the_language_that_they_teach():
     with pytest.raises(UserError, match="second of `languages`"):
         load("consonants", "test_language=zh")
+
+
+def test_a_grid_can_mix_three_languages():
+    [condition] = conditions(load("sim2", "languages=[ja, en, zh]", "grid.ratio=[50:25:25]"))
+    assert condition.settings.exposure.shares == [50, 25, 25]

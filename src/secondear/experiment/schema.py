@@ -166,7 +166,10 @@ class Experiment(Settings):
     def _parts_fit(self) -> Self:
         if isinstance(self.exposure, Mixture):
             taught, shares = "pairs", len(self.exposure.shares)
-            if shares != len(self.languages):
+            left_to_grid = "ratio" not in self.exposure.model_fields_set and any(
+                isinstance(self.grid.get(factor), list) for factor in ("ratio", "exposure.ratio")
+            )
+            if shares != len(self.languages) and not left_to_grid:
                 raise ValueError(
                     f"the ratio '{self.exposure.ratio}' has {shares} share(s), but needs one for "
                     f"each of {':'.join(self.languages)}"
