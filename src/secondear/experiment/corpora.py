@@ -4,7 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -42,7 +42,7 @@ class Corpus:
     @property
     def fingerprint(self) -> str:
         """A digest of the audio and labels, which moving or touching the files does not change."""
-        return self._fingerprints()["all"]
+        return self._fingerprints["all"]
 
     def only(self, ids: pd.Series) -> "Corpus":
         """A corpus of just these tokens, whose features know nothing of the others."""
@@ -53,13 +53,14 @@ class Corpus:
         return Corpus(Step.of("corpus", kept, partial(_store, kept)).finished())
 
     def features(self, front_end: Settings) -> Step:
-        identity = bank.VERSION, self._fingerprints()["acoustic"], front_end
+        identity = bank.VERSION, self._fingerprints["acoustic"], front_end
         return Step.of("features", identity, partial(self._extract, front_end))  # type: ignore[arg-type]
 
     def _extract(self, front_end: FrontEnd, folder: Path) -> None:
         tokens = pd.read_parquet(self.step.result() / _TOKENS, columns=[*_ACOUSTIC, "audio"])
         bank.build_bank(tokens, front_end, folder)
 
+    @cached_property
     def _fingerprints(self) -> dict[str, str]:
         return dict(json.loads((self.step.result() / _FINGERPRINTS).read_text()))
 
