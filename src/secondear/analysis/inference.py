@@ -54,7 +54,7 @@ class Inference:
 
     @property
     def tested(self) -> list[str]:
-        return list(self.analysis.tested or self.scores.tasks)
+        return self.scores.tasks if self.analysis.tested is None else list(self.analysis.tested)
 
     def test(self, task: str, rows: pd.DataFrame, paired: bool = False) -> Test:
         """The model of some of a task's rows, whose values may be `paired` differences."""

@@ -69,6 +69,44 @@ class Panels(Settings):
     published: str | None = None
 
 
+class Ranking(Settings):
+    """Every contrast of some ABX tasks, ranked by the non-native less the native model's error."""
+
+    tasks: tuple[str, ...] = Field(min_length=1)
+    factor: str
+    non_native: Level
+    native: Level
+    speakers: Literal["across", "within"] = "across"
+    # A contrast with fewer minimal pairs, or contexts, is listed without a rank.
+    fewest_pairs: int = Field(3, ge=1)
+    # The first `top` are drawn and printed, and so are those in `mark`, wherever they rank.
+    top: int = Field(25, ge=1, le=100)
+    mark: tuple[tuple[str, str], ...] = Field((), max_length=100)
+
+    @model_validator(mode="after")
+    def _two_levels(self) -> Self:
+        if self.native == self.non_native:
+            raise ValueError("`native` and `non_native` must be different levels")
+        return self
+
+
+class Comparison(Settings):
+    """A table with a row for each condition and baseline, and a column for each task."""
+
+    # By default all.
+    tasks: tuple[str, ...] = ()
+    # The levels of a task's own factor that get a column; by default the first and the last.
+    at: dict[str, tuple[Level, ...]] = Field(default_factory=dict)
+
+
+class Weight(Settings):
+    """A numeric factor of the grid, whose value is fitted to listeners' answers."""
+
+    factor: str
+    # Levels that the fitted values have to beat.
+    fixed: tuple[float, ...] = ()
+
+
 class Learning(Settings):
     """The figures of learning over sessions, and the fit to listeners."""
 
@@ -84,6 +122,8 @@ class Learning(Settings):
     mid_test: int | None = Field(None, ge=1)
     published: dict[Literal["assimilation", "curves", "fit"], str] = Field(default_factory=dict)
     claims: tuple[ListenerClaim, ...] = ()
+    # Its curves and its fit take the place of the figures, which have a line for each condition.
+    weight: Weight | None = None
 
 
 class Analysis(Settings):
@@ -92,7 +132,7 @@ class Analysis(Settings):
     # In place of the default mixed model, for the `tested` tasks.
     formula: str | None = None
     # The tasks whose mixed model is reported; by default all.
-    tested: tuple[str, ...] = ()
+    tested: tuple[str, ...] | None = None
     # Each task's control, whose difference from it is shown beside its claims.
     controls: dict[str, str] = Field(default_factory=dict)
     # Each task's title in figures and tables.
@@ -100,6 +140,8 @@ class Analysis(Settings):
     claims: tuple[Claim, ...] = ()
     figures: tuple[Panels, ...] = ()
     tables: tuple[Panels, ...] = ()
+    ranking: Ranking | None = None
+    comparison: Comparison | None = None
     learning: Learning | None = None
     # A table of people's answers, to set beside `learning`.
     listeners: Path | None = None
