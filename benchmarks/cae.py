@@ -23,21 +23,22 @@ from torch.func import functional_call
 from torch.nn.utils.rnn import pad_sequence
 
 from secondear.core.sequences import Sequences
-from secondear.models.cae import Batch, CaeRnn, Spans
+from secondear.listeners.cae import CaeListener
+from secondear.models.cae import Batch, CaeRnn
+from secondear.models.encoder import Spans
 from secondear.models.hardware import Precision, best_precision, tune_allocator
-from secondear.training.cae_settings import CaeSettings
 
 CORES = 2
 FEATURES = 13
 PRECISION = best_precision("cpu")
-PAPER = CaeSettings()
+PAPER = CaeListener()
 
 
 @dataclass(frozen=True)
 class Work:
     """`batches` is (batches, batch, 2): the input and target tokens of each pair, short to long."""
 
-    settings: CaeSettings
+    settings: CaeListener
     frames: Sequences
     batches: np.ndarray
 
@@ -51,7 +52,7 @@ class Work:
         return np.random.default_rng(0).permutation(buckets, axis=1).reshape(self.batches.shape)
 
 
-def make_work(settings: CaeSettings, batches: int, corpus: Path | None = None) -> Work:
+def make_work(settings: CaeListener, batches: int, corpus: Path | None = None) -> Work:
     """Evenly spaced batches from a sorted epoch of 100,000 pairs, so as alike within as those."""
     random = np.random.default_rng(0)
     if corpus is None:
@@ -158,7 +159,7 @@ def check_gradients(work: Work) -> None:
 
 
 def cae_step(
-    settings: CaeSettings = PAPER, batches: int = 6, corpus: Path | None = None
+    settings: CaeListener = PAPER, batches: int = 6, corpus: Path | None = None
 ) -> list[dict[str, Any]]:
     """A row for each peer, at its best of threads or processes. `batches` is a multiple of 3."""
     work = make_work(settings, batches, corpus)

@@ -92,7 +92,7 @@ def _curve(contender: Contender, run: Run, goal: float) -> list[tuple[float, flo
     learner.ears(exposure.stages[0].tokens)  # Features are nobody's training time.
     with tempfile.TemporaryDirectory() as folder:
         if contender == OURS:
-            import secondear.training.cae  # noqa: F401  (Nor are imports.)
+            import secondear.training.course  # noqa: F401  (Nor are imports.)
         watch = Stopwatch(run, goal)
         try:
             if contender == OURS:

@@ -14,7 +14,7 @@ from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure, Stage
 from secondear.listeners.cae import CaeListener
 from secondear.models.checkpoints import load_checkpoint
-from secondear.training import cae as course
+from secondear.training import course
 from tests.listeners.toy_words import FRAMES, ONE_STAGE, TOKENS, TWO_STAGES, context
 
 SMALL = {"layers": 2, "hidden": 24, "embedding": 8, "batch": 16, "learning_rate": 0.01}
@@ -91,11 +91,17 @@ def test_the_seed_alone_decides_the_model(unbroken, tmp_path):
     assert not torch.equal(weights(tmp_path / "other"), weights(unbroken[0]))
 
 
-def test_adam_carries_its_state_through_the_lessons(tmp_path):
-    heard = [context(tmp_path).hear(TOKENS)] * 2
-    run = course.Course(small(), TWO_STAGES, heard, context(tmp_path), lambda *_: None)
-    run.run()
-    assert {int(state["step"]) for state in run.adam.state.values()} == {26}
+def test_adam_carries_its_state_through_the_lessons(tmp_path, monkeypatch):
+    monkeypatch.setattr(course, "CHECKPOINT_SECONDS", 0)
+    steps = set()
+
+    def observer(step, *_):
+        if step == 26:
+            states = load_checkpoint(tmp_path / "resume.pt")["adam"]["state"].values()
+            steps.update(int(state["step"]) for state in states)
+
+    small().learn(TWO_STAGES, context(tmp_path), observer)
+    assert steps == {25}
 
 
 def test_training_cuts_long_tokens_and_perceiving_does_not(tmp_path):
@@ -121,7 +127,7 @@ def die_at(folder, last, how):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_a_killed_run_resumes_to_the_same_bits(unbroken, tmp_path):
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["secondear.training.cae", "torch._dynamo"])
+    processes.set_forkserver_preload(["secondear.training.course", "torch._dynamo"])
     # Within an epoch, on the edge of a lesson, by a polite signal, and on the edge of a stage.
     deaths = [(5, signal.SIGKILL), (7, signal.SIGKILL), (9, signal.SIGTERM), (17, signal.SIGKILL)]
     for last, how in deaths:

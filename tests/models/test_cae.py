@@ -4,9 +4,10 @@ import torch
 
 from secondear.core.errors import UserError
 from secondear.core.sequences import Sequences
-from secondear.models import cae
-from secondear.models.cae import Batch, CaeRnn, Spans
+from secondear.models import encoder
+from secondear.models.cae import Batch, CaeRnn
 from secondear.models.checkpoints import load_checkpoint, save_checkpoint
+from secondear.models.encoder import Spans
 
 
 @pytest.fixture
@@ -45,7 +46,7 @@ def test_an_embedding_does_not_depend_on_its_batch(model, frames, monkeypatch):
     together = model.embed(frames)
     alone = [model.embed(frames.take(np.array([n])))[0] for n in range(len(frames))]
     np.testing.assert_allclose(together, alone, atol=1e-6)
-    monkeypatch.setattr(cae, "FRAMES_AT_ONCE", 8)
+    monkeypatch.setattr(encoder, "FRAMES_AT_ONCE", 8)
     np.testing.assert_allclose(model.embed(frames), together, atol=1e-6)
     assert model.embed(frames.take(np.arange(0))).shape == (0, 6)
 

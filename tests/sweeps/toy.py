@@ -113,11 +113,11 @@ class HastyCae(CaeListener):
     kind: Literal["hasty"] = "hasty"
 
     def learn(self, exposure, context, observer):
-        from secondear.training import cae
+        from secondear.training import course
 
         def noted(step, *rest):
             note(step=step, model=context.folder.parent.stem, process=os.getpid())
             observer(step, *rest)
 
-        cae.CHECKPOINT_SECONDS = 0
+        course.CHECKPOINT_SECONDS = 0
         super().learn(exposure, context, noted)

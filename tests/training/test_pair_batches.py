@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from secondear.core.sequences import Sequences
-from secondear.training.pair_batches import PairBatches
+from secondear.training.pair_batches import Lineups, PairBatches
 
 # Language 1 has a tenth of the pairs, and every word of it is longer than any of language 0.
 _random = np.random.default_rng(0)
@@ -48,3 +48,15 @@ def test_each_epoch_has_new_batches_and_can_be_resumed():
 def test_pairs_share_a_pass_only_when_asked():
     assert sum(epoch()[1]) == len(PAIRS)
     assert len(PAIRS) / 4 <= sum(epoch(targets=4)[1]) < len(PAIRS) / 3
+
+
+def test_lineups_keep_partners_together_and_the_ratio_but_mix_lengths():
+    types = np.arange(200) // 4
+    batches = list(Lineups(FRAMES, LANGUAGES, PAIRS, 50, "seed", types=types).train_dataloader())
+    found = [FRAMES.offsets.searchsorted(batch.tokens.starts).reshape(-1, 2) for batch in batches]
+    assert sorted(np.concatenate(found).tolist()) == sorted(PAIRS.tolist())
+    for batch, pairs in zip(batches, found, strict=True):
+        assert np.array_equal(batch.types, types[pairs.ravel()])
+        assert abs(LANGUAGES[pairs[:, 0]].sum() - len(pairs) / 10) <= 1
+    longest = [LENGTHS[pairs[LANGUAGES[pairs[:, 0]] == 0]].max(1) for pairs in found]
+    assert np.mean([np.ptp(lengths) for lengths in longest]) > 25

@@ -1,46 +1,27 @@
-"""A CAE-RNN's course of learning: pretraining, then each stage's pairs, resumable at any step."""
+"""A recurrent listener's course of learning: each stage's lessons, resumable at any step."""
 
 import math
 import time
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 import pytorch_lightning as pl
 import torch
 
 from secondear.core.errors import UserError
-from secondear.core.exposure import Exposure
 from secondear.core.keys import generator, key_of
 from secondear.core.listener import Context, Hear, Observer
 from secondear.core.percepts import Percepts
-from secondear.core.sequences import Sequences
 from secondear.core.tokens import Tokens
-from secondear.models.cae import CaeRnn
 from secondear.models.checkpoints import load_checkpoint, save_checkpoint
+from secondear.models.encoder import Encoder
 from secondear.models.hardware import tune_allocator
-from secondear.training.cae_modules import Autoencoding, Correspondence, Reconstruction
-from secondear.training.cae_settings import CaeSettings, snapshot_path
-from secondear.training.pair_batches import PairBatches
+from secondear.training.lessons import Lesson
+from secondear.training.rnn_settings import RnnSettings, snapshot_path
 from secondear.training.trainer import make_trainer
 
 CURVE_POINTS = 100
 CHECKPOINT_SECONDS = 30.0
-
-
-@dataclass(frozen=True)
-class Lesson:
-    """Some epochs of one kind of learning, on one stage."""
-
-    kind: type[Reconstruction]
-    stage: int
-    epochs: int
-    batches: PairBatches
-
-    @property
-    def steps(self) -> int:
-        return self.epochs * self.batches.per_epoch
 
 
 class Course(pl.Callback):
@@ -52,28 +33,27 @@ class Course(pl.Callback):
 
     def __init__(
         self,
-        settings: CaeSettings,
-        exposure: Exposure,
-        frames: list[Sequences],
+        settings: RnnSettings,
+        network: type[Encoder],
+        stages: list[list[Lesson]],
         context: Context,
         observer: Observer,
     ) -> None:
-        """`frames` has each stage's tokens, already cut to `max_frames`."""
-        self.settings, self.context, self.observer = settings, context, observer
-        self.lessons = _lessons(settings, exposure, frames, context.seed)
-        self.total = sum(lesson.steps for lesson in self.lessons)
-        recipe = settings.resolved(context.device)
-        heard = [(lesson.batches.languages, lesson.batches.pairs) for lesson in self.lessons]
+        self.settings, self.stages = settings, stages
+        self.context, self.observer = context, observer
+        lessons = [lesson for stage in stages for lesson in stage]
+        self.total = sum(lesson.steps for lesson in lessons)
+        recipe, features = settings.resolved(context.device), lessons[0].frames.shape[1]
         self.about = {
             "settings": recipe,
-            "features": frames[0].data.shape[1],
-            "key": key_of(recipe, context.seed, heard, [(f.data, f.offsets) for f in frames]),
+            "features": features,
+            "key": key_of(recipe, context.seed, [lesson.batches.key for lesson in lessons]),
         }
         self.precision = recipe["precision"]
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(int(generator("cae", context.seed).integers(2**63)))
             shape = (settings.layers, settings.hidden, settings.embedding)
-            self.model = CaeRnn(frames[0].data.shape[1], *shape).to(context.device)
+            self.model = network(features, *shape).to(context.device)
         self.adam = torch.optim.Adam(self.model.parameters(), settings.learning_rate, fused=True)
         self.step = 0
         self.losses: list[float] = []  # Since the last point of the curve.
@@ -85,22 +65,22 @@ class Course(pl.Callback):
         folder = self.context.folder
         folder.mkdir(parents=True, exist_ok=True)
         self._resume()
-        first = 0
-        for lesson in self.lessons:
-            self.lesson, self.end = lesson, first + lesson.steps
-            if self.step < self.end:
-                self._fit(lesson, done=self.step - first)
-            if self.step == self.end and lesson.kind is Correspondence:
-                self._save(snapshot_path(folder, lesson.stage), stage=lesson.stage)
-            first = self.end
+        self.end = 0
+        for number, lessons in enumerate(self.stages):
+            for lesson in lessons:
+                first, self.end = self.end, self.end + lesson.steps
+                if self.step < self.end:
+                    self._fit(lesson, done=self.step - first)
+            if self.step == self.end:
+                self._save(snapshot_path(folder, number), stage=number)
         for leftover in (self.checkpoint, *folder.glob("*.partial")):
             leftover.unlink(missing_ok=True)
 
-    def on_train_batch_end(self, trainer: pl.Trainer, module: Any, outputs: Any, *_: Any) -> None:
+    def on_train_batch_end(self, trainer: pl.Trainer, lesson: Any, outputs: Any, *_: Any) -> None:
         self.step += 1
-        self.lesson.batches.done += 1
+        lesson.batches.done += 1
         self.losses.append(outputs["loss"].item())
-        metric = self.lesson.kind.metric
+        metric = lesson.metric
         if not math.isfinite(self.losses[-1]):
             raise self._diverged(metric.replace("_", " "))
         if self.step * CURVE_POINTS % self.total < CURVE_POINTS or self.step == self.end:
@@ -119,10 +99,10 @@ class Course(pl.Callback):
     def _fit(self, lesson: Lesson, done: int) -> None:
         lesson.batches.done = done
         epochs = lesson.epochs - done // lesson.batches.per_epoch
-        module = lesson.kind(self.model, self.adam, lesson.batches.frames, self.precision)
+        lesson.admit(self.model, self.adam, self.precision)
         folder, device = self.context.folder, self.context.device
         trainer = make_trainer(folder, device, epochs, [self], reload_dataloaders_every_n_epochs=1)
-        trainer.fit(module, datamodule=lesson.batches)
+        trainer.fit(lesson, datamodule=lesson.batches)
 
     def _save(self, path: Path, **more: Any) -> None:
         weights = {name: value.cpu() for name, value in self.model.state_dict().items()}
@@ -146,24 +126,3 @@ class Course(pl.Callback):
             f"listener's learning_rate (now {self.settings.learning_rate:g}), and check the "
             "training audio with `secondear corpus check`."
         )
-
-
-def _lessons(
-    settings: CaeSettings, exposure: Exposure, frames: list[Sequences], seed: int
-) -> list[Lesson]:
-    def lesson(kind: type[Reconstruction], number: int, epochs: int) -> Lesson:
-        stage = exposure.stages[number]
-        batches = PairBatches(
-            frames[number],
-            pd.factorize(stage.tokens["language"])[0],
-            kind.pairs(stage),
-            settings.batch,
-            key_of(seed, kind.metric, number),
-            settings.targets_per_input,
-        )
-        return Lesson(kind, number, epochs, batches)
-
-    return [
-        lesson(Autoencoding, 0, settings.autoencoder_epochs),
-        *(lesson(Correspondence, n, settings.pair_epochs) for n in range(len(frames))),
-    ]

@@ -1,4 +1,4 @@
-"""The settings of a CAE-RNN and its training. Importing them does not import torch."""
+"""The settings that all recurrent listeners share. Importing them does not import torch."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -9,21 +9,17 @@ from secondear.core.settings import Settings
 from secondear.models.hardware import best_precision
 
 
-class CaeSettings(Settings):
+class RnnSettings(Settings):
     """The defaults are the sizes of Matusevych et al. (2021)."""
 
     layers: int = Field(default=3, ge=1, le=16)
     hidden: int = Field(default=400, ge=1, le=4096)
     embedding: int = Field(default=130, ge=1, le=4096)
     learning_rate: float = Field(default=0.001, gt=0)
-    # Directed pairs, or tokens in pretraining.
+    # Pairs, or tokens for an autoencoder.
     batch: int = Field(default=300, ge=1)
-    autoencoder_epochs: int = Field(default=15, ge=0)
-    pair_epochs: int = Field(default=3, ge=0)
     # Training hears only so many frames of a token. Perceiving hears them all.
     max_frames: int = Field(default=100, ge=1)
-    # Above 1, pairs that have the same input share a batch and a pass: faster, but less varied.
-    targets_per_input: int = Field(default=1, ge=1)
     precision: Literal["auto", "bf16", "fp32"] = "auto"
 
     def resolved(self, device: str) -> dict[str, Any]:
