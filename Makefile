@@ -2,13 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/ready
-EXPERIMENTS := sim1 sim2 sim3 consonants
+EXPERIMENTS := sim1 sim2 sim3 consonants compare contrast-map history training-design first-language-weight noise
 
 .DEFAULT_GOAL := help
 .PHONY: help setup $(EXPERIMENTS) search ui test kill-test slurm-test bench lint pins
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-22s %s\n", $$1, $$2 }' Makefile
 
 setup: $(READY) ## Make .venv from the pinned versions
 
@@ -16,6 +16,12 @@ sim1: ## Mandarin [ɕ]-[tɕʰ] phones, heard by English-Mandarin learners
 sim2: ## English [ɹ]-[l] words, heard by Japanese-English learners
 sim3: ## Russian words by edit distance, and the language probe
 consonants: ## Mandarin listeners learn Spanish consonants by six strategies
+compare: ## Every listener on identification and ABX, in one table
+contrast-map: ## Rank every English contrast by how hard Japanese listeners will find it
+history: ## Learning curves, and the age at which English begins
+training-design: ## One talker or many, interleaved or blocked
+first-language-weight: ## The weight of the first language in the PAR- strategies
+noise: ## Simulation 2 at set signal-to-noise ratios
 
 $(EXPERIMENTS): $(READY)
 	@$(BIN)/secondear run $@ $(ARGS)

@@ -10,7 +10,11 @@ smoke:
     test: {speakers: 3, pairs_per_contrast: 4, contexts_per_contrast: 4}
   exposure: {tokens: 300}
   pairs: {count: 300}
-  listener: {kind: cae, layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}
+  listener: {kind: cae}
+  kinds:
+    cae: {layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}
+    autoencoder: {layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1}
+    contrastive: {layers: 1, hidden: 32, embedding: 16, batch: 64, pair_epochs: 1}
 
 # Sized by average precision on development speakers; see docs/results.md.
 quick:
@@ -22,15 +26,11 @@ quick:
     test: {speakers: 6}
   exposure: {tokens: 20000}
   pairs: {count: 40000}
-  listener:
-    kind: cae
-    layers: 2
-    hidden: 128
-    batch: 64
-    learning_rate: 0.003
-    autoencoder_epochs: 1
-    pair_epochs: 1
-    targets_per_input: 4
+  listener: {kind: cae}
+  kinds:
+    cae: {layers: 2, hidden: 128, batch: 64, learning_rate: 0.003, autoencoder_epochs: 1, pair_epochs: 1, targets_per_input: 4}
+    autoencoder: {layers: 2, hidden: 128, batch: 64, learning_rate: 0.003, autoencoder_epochs: 2}
+    contrastive: {layers: 2, hidden: 128, batch: 64, learning_rate: 0.003, pair_epochs: 1}
 
 # The sizes of Matusevych et al. (2021). Each synthetic word has enough tokens for 10,000 of them
 # to give 100,000 distinct pairs, after matching has cut the slower language.
@@ -43,11 +43,6 @@ paper:
     test: {speakers: 6}
   exposure: {tokens: 10000}
   pairs: {count: 100000}
-  listener:
-    kind: cae
-    layers: 3
-    hidden: 400
-    embedding: 130
-    batch: 300
-    autoencoder_epochs: 15
-    pair_epochs: 3
+  listener: {kind: cae}
+  kinds:
+    cae: {layers: 3, hidden: 400, embedding: 130, batch: 300, autoencoder_epochs: 15, pair_epochs: 3}

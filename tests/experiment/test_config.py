@@ -29,7 +29,7 @@ def test_the_paper_profile_has_the_published_sizes():
 def test_ratios_are_text_and_small_numbers_are_numbers():
     grid = conditions(load("sim2", "grid.ratio=[90:10, 0:100]", "listener.learning_rate=1e-3"))
     assert [condition.factors for condition in grid] == [{"ratio": "90:10"}, {"ratio": "0:100"}]
-    assert [condition.settings.exposure.shares for condition in grid] == [[90, 10], [0, 100]]
+    assert [condition.settings.exposure.ratio for condition in grid] == ["90:10", "0:100"]
     assert grid[0].settings.listener.learning_rate == 0.001
 
 
@@ -57,7 +57,7 @@ def test_repeated_corpora_are_all_kept():
     [
         ("pairs.unti=ngram", "unknown setting 'unti'. Did you mean 'unit'"),
         ("listner.hidden=3", "Did you mean 'listener'"),
-        ("pairs.unit=syllable", "pairs.unit.*'word' or 'ngram'"),
+        ("pairs.unit=syllable", "pairs.unit.*'word', 'ngram' or 'vcv'"),
         ("pairs.unit", "KEY=VALUE"),
         ("listener.hidden=true", "needs a number"),
         ("listener.kind=cea", "Did you mean 'cae'"),
@@ -129,4 +129,4 @@ def test_sessions_test_the_language_that_they_teach():
 
 def test_a_grid_can_mix_three_languages():
     [condition] = conditions(load("sim2", "languages=[ja, en, zh]", "grid.ratio=[50:25:25]"))
-    assert condition.settings.exposure.shares == [50, 25, 25]
+    assert condition.settings.exposure.ratio == "50:25:25"

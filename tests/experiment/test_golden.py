@@ -64,7 +64,7 @@ def test_features(tokens, words, tmp_path, front_end, golden):
 def test_exposure(exposure):
     [stage] = exposure.stages
     assert (upbringing.VERSION, key_of(list(stage.tokens["id"]), stage.pairs)) == (
-        1,
+        2,
         "efacd5b07713a4ac15d0",
     )
 

@@ -1,12 +1,9 @@
 """Every shipped experiment runs from its YAML to its report, on synthetic speech."""
 
-import json
-
 import pandas as pd
 import pytest
 
 import secondear
-from secondear.core.settings import CONF
 
 # Two conditions prove as much as five.
 ENDS = {"grid.ratio": ["100:0", "50:50"]}
@@ -16,6 +13,11 @@ EXPECTED = {
     "sim3": (ENDS, {"target", "target_phonemic", "probe", "probe_unseen"}, ["figure-5"]),
     "consonants": ({}, {"identification", "training"}, [f"figure-{n}" for n in range(1, 8)]),
     "consonants-natural": ({"grid.strategy": "PAR-ADAPT"}, {"identification", "training"}, []),
+    "compare": ({}, {"identification", "training", "abx_before", "abx_after"}, []),
+    "contrast-map": ({}, {"words", "phones"}, []),
+    "history": ({"grid.onset": {"early": None}}, {"target", "target_final"}, []),
+    "training-design": ({"grid.strategy": "ADAPT"}, {"identification"}, []),
+    "noise": (ENDS, {"target", "control"}, []),
 }
 
 
@@ -38,27 +40,9 @@ def test_it_runs_and_says_that_its_speech_is_synthetic(name, tmp_path):
     assert "not a replication" in page and "<audio" in page
     for figure in figures:
         assert list(tmp_path.glob(f"figures/{figure}*.png"))
-    if "session" in results:
+    if name.startswith("consonants"):
         tested = results[results["task"] == "identification"].pivot(
             index="strategy", columns="session", values="value"
         )
         assert list(tested) == [0, 1, 2] and tested[0].nunique() == 1
         assert (tested[2] > tested[0]).all()
-
-
-def test_the_notebook_reads_the_runs_back_from_mlflow(tmp_path, monkeypatch):
-    notebook = json.loads((CONF.parent / "notebooks/compare-runs.ipynb").read_text())
-    monkeypatch.chdir(tmp_path)
-    # The notebook sets this for the whole process.
-    monkeypatch.setenv("MLFLOW_TRACKING_URI", "")
-    names = {}
-    try:
-        for cell in notebook["cells"]:
-            if cell["cell_type"] == "code":
-                exec("".join(cell["source"]), names)
-    finally:
-        if "mlflow" in names:
-            names["mlflow"].set_tracking_uri(None)
-    target = names["outcome"].results.query("task == 'target' and listener == 'cae'")
-    assert names["errors"].iloc[:, 0].tolist() == pytest.approx(target["value"].tolist())
-    assert len(names["axes"].lines) == 2

@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 
 from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure
-from secondear.exposure.mixture import Mixture, mix, realised
+from secondear.exposure.mixture import History, Mixture, apportion, mix, realised
 from secondear.exposure.pairs import count_pairs, draw_pairs
 from secondear.exposure.units import Pairs, ngrams, units
 from tests.experiment.made_up import spoken
@@ -111,3 +111,25 @@ def test_short_words_are_not_units():
     tokens = spoken({"s": ["a", "bc", "def"]})
     assert units(tokens, Pairs())["label"].tolist() == ["bc", "def"]
     assert units(tokens, Pairs(min_seconds=0, min_phones=3))["label"].tolist() == ["def"]
+
+
+def test_a_history_is_one_mixture_after_another(usable):
+    history = History(ratios=["100:0", "50:50", "50:50"], tokens=200)
+    exposure = mix(history, Pairs(count=400), usable, 1)
+    first, second, third = exposure.stages
+    [alone] = mix(Mixture(ratio="100:0", tokens=200), Pairs(count=400), usable, 1).stages
+    assert first.tokens.equals(alone.tokens) and (first.pairs == alone.pairs).all()
+    assert second.tokens.equals(third.tokens) and (second.pairs != third.pairs).any()
+    assert realised(exposure)[["stage", "language", "pairs"]].to_numpy().tolist() == [
+        [1, "ja", 400],
+        *([stage, language, 200] for stage in (2, 3) for language in ("ja", "en")),
+    ]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_apportioning_keeps_the_total_and_rounds_each_share(seed):
+    random = np.random.default_rng(seed)
+    total, weights = random.integers(200), [1, *random.integers(4, size=5)]
+    parts = apportion(total, weights)
+    assert sum(parts) == total
+    assert abs(parts - total * np.divide(weights, sum(weights))).max() < 1

@@ -93,3 +93,25 @@ def test_the_list_that_listeners_heard_is_kept_in_order(tmp_path):
 def test_faults_in_that_list_are_named(tmp_path, lines, message):
     with pytest.raises(UserError, match=message):
         heard(tmp_path, lines)
+
+
+def taught(seed=0, **settings):
+    return expose(seed, sessions=4, per_consonant=4, **settings).tokens.query("stage > 0")
+
+
+def test_one_talker_gives_as_many_tokens_and_differs_between_seeds():
+    drawn = [taught(seed, talkers=1) for seed in range(4)]
+    assert {(len(tokens), tokens["speaker"].nunique()) for tokens in drawn} == {(32, 1)}
+    assert len({tokens["speaker"].iloc[0] for tokens in drawn}) > 1
+    with pytest.raises(UserError, match=r"each needs 160 .* 0 of the 10 .* s0 18"):
+        expose(talkers=1)
+
+
+@pytest.mark.parametrize(("order", "column"), [("by_talker", "speaker"), ("by_consonant", "label")])
+def test_blocks_change_only_the_order(order, column):
+    mixed, blocked = taught(talkers=2), taught(talkers=2, order=order)
+    assert sorted(mixed["id"]) == sorted(blocked["id"])
+    assert set(mixed.groupby("stage")[column].nunique()) == {2}
+    assert set(blocked.groupby("stage").size()) == {8}
+    turns = blocked.groupby(column)["stage"].agg(["min", "max"]).sort_values("min")
+    assert turns["max"].iloc[0] <= turns["min"].iloc[1]

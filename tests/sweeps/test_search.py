@@ -135,9 +135,9 @@ def test_the_gap_to_listeners_is_the_rms_over_sessions_of_the_panel_alone(home):
     counts = [("p", *cell, n) for n, k in enumerate(right) for cell in (("p", k), ("b", 10 - k))]
     columns = ["stimulus", "response", "count", "session"]
     pd.DataFrame(counts, columns=columns).to_parquet(home / "confusions.parquet")
-    scoring = SimpleNamespace(task="development", sample="dev", responses=Step(home))
+    scoring = SimpleNamespace(task="development", sample="dev", responses=Step(home), labels={})
     labels = {"listener": "hmm", "seed": 1, "replicate": "seed 1", "model": "seed 1"}
-    model = SimpleNamespace(name="seed 1", labels=labels, upbringing=None, scorings=[scoring])
+    model = SimpleNamespace(name="seed 1", labels=labels, upbringings=[], scorings=[scoring])
     assert panel.gap(model) == pytest.approx(np.sqrt(np.mean(np.subtract([60, 80], own) ** 2)))
 
 

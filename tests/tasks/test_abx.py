@@ -1,7 +1,11 @@
 import subprocess
 import sys
 
+import numpy as np
+import pandas as pd
 import pytest
+from scipy.special import softmax
+from scipy.stats import entropy
 
 from secondear.core.errors import NoTrialsError, UserError
 from secondear.core.percepts import Percepts
@@ -9,6 +13,7 @@ from secondear.core.sequences import Sequences
 from secondear.core.settings import validate
 from secondear.core.task import Trials
 from secondear.tasks.abx import AbxTask
+from tests.exposure.vcvs import vcvs
 from tests.tasks import reference
 from tests.tasks.spoken import noise, perfect, scores, spoken
 
@@ -167,3 +172,54 @@ def test_settings_import_nothing_heavy():
     )
     code = f"import sys, {modules}; assert not {{'numba', 'sklearn', 'torch'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("unit", ["word", "phone"])
+def test_every_contrast_is_scored_as_it_would_be_alone(unit):
+    tokens = corpus("stu", 2)
+    vectors = dict(zip(tokens["id"], noise(tokens).array, strict=True))
+
+    def errors(contrasts):
+        task = AbxTask(unit=unit, contrasts=contrasts)
+        trials = task.trials(tokens)
+        heard = Percepts(np.stack([vectors[name] for name in trials.tokens["id"]]))
+        table = task.respond(trials, heard).details["contrasts"]
+        return table.set_index(["contrast", "pair", "speakers"])["error"], trials.notes
+
+    every, notes = errors("all")
+    assert set(every.index.unique("contrast")) == {"l-t", "l-ɹ", "t-ɹ"}
+    for name in every.index.unique("contrast"):
+        alone, _ = errors([name.split("-")])
+        pd.testing.assert_series_equal(every[[name]], alone)
+    # Of the 10 pairs of 5 consonants, and the 6 of 4 vowels.
+    assert notes[0].startswith("13 contrasts have no")
+    with pytest.raises(NoTrialsError, match="6 contrasts have no"):
+        errors("vowels")
+
+
+def test_vcvs_contrast_between_the_same_vowels():
+    tokens = vcvs("ptk", talkers=2, vowels="ai")
+    task = AbxTask(unit="vcv", contrasts="consonants")
+    trials = task.trials(tokens)
+    responses = task.respond(trials, perfect(trials.tokens, "pronunciation"))
+    assert scores(responses) == {"": 0, "within": 0}
+    assert set(responses.trials["pair"]) == {"a _ a", "a _ i", "i _ a", "i _ i"}
+    # 3 contrasts x 4 contexts x 2 directions x 2 talkers x 2 x 2 x 2 tokens.
+    assert responses.scores["n"].iloc[0] == 384
+
+
+def test_scores_are_compared_as_posteriors():
+    task = AbxTask(contrasts=RL, posterior_scale=0.5)
+    trials = task.trials(corpus())
+    likelihoods = 3 * noise(trials.tokens).array.astype(float)
+    # What all categories share, such as a token's length, must not count.
+    shifted = likelihoods - 1000 * np.arange(len(likelihoods))[:, None]
+    answers = task.respond(trials, Percepts(shifted, tuple("ptkq"))).trials
+    posteriors = dict(zip(trials.tokens["id"], softmax(0.5 * likelihoods, axis=1), strict=True))
+
+    def apart(one, other):
+        p, q = posteriors[one], posteriors[other]
+        return (entropy(p, q) + entropy(q, p)) / 2
+
+    wanted = [apart(b, x) - apart(a, x) for a, b, x in answers[["a", "b", "x"]].to_numpy()]
+    assert answers["delta"].tolist() == pytest.approx(wanted, abs=5e-3)

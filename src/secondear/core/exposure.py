@@ -28,9 +28,13 @@ class Exposure:
 
     stages: list[Stage]
 
+    @property
+    def tokens(self) -> Tokens:
+        """The tokens of every stage, with its number in the column `stage`."""
+        return join([stage.tokens.assign(stage=n) for n, stage in enumerate(self.stages)])
+
     def save(self, folder: Path) -> None:
-        heard = [stage.tokens.assign(stage=n) for n, stage in enumerate(self.stages)]
-        join(heard).to_parquet(folder / "tokens.parquet")
+        self.tokens.to_parquet(folder / "tokens.parquet")
         np.savez(folder / "pairs.npz", *(stage.pairs for stage in self.stages))
 
     @classmethod

@@ -4,9 +4,10 @@ from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Literal, NamedTuple, Protocol, TypeAlias
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 from secondear.core.exposure import Exposure
+from secondear.core.keys import foreign_code
 from secondear.core.percepts import PerceptKind, Percepts
 from secondear.core.sequences import Sequences
 from secondear.core.settings import Settings
@@ -77,7 +78,12 @@ class Listener(Settings):
 
     def learning_key(self, device: str) -> dict[str, Any]:
         """All that shapes learning. Listeners that agree on it share one trained model."""
-        return self.model_dump(mode="json")
+        code = foreign_code(type(self))
+        return self.model_dump(mode="json") | ({"source code": code} if code else {})
+
+    def pinned(self) -> Self:
+        """The settings with whatever they leave open, such as a model's revision, written out."""
+        return self
 
     def cost(self, workload: Workload) -> Cost | None:
         """An estimate for a dry run, if the listener can make one."""

@@ -19,7 +19,7 @@ class Percepts:
     """One percept per token, in the order of the tokens.
 
     `values` is (tokens, dimensions) for vectors, ragged for frames, and (tokens, categories) for
-    scores, of which the highest wins.
+    scores, which are log-likelihoods up to a constant: the highest wins.
     """
 
     values: np.ndarray | Sequences
@@ -33,13 +33,19 @@ class Percepts:
 
     def require_finite(self, tokens: Tokens) -> None:
         """Refuse NaN and infinity, naming the tokens that have them."""
-        ragged = self.values if isinstance(self.values, Sequences) else None
-        rows = np.flatnonzero(~np.isfinite(self.array if ragged is None else ragged.data).all(1))
-        if ragged is not None:
-            rows = np.unique(np.searchsorted(ragged.offsets, rows, side="right") - 1)
+        frames = self.frames
+        rows = np.flatnonzero(~np.isfinite(frames.data).all(1))
+        rows = np.unique(np.searchsorted(frames.offsets, rows, side="right") - 1)
         if len(rows):
             names = some(tokens["id"].iloc[rows].tolist())
             raise UserError(f"The {self.kind} of {len(rows):,} token(s) are not finite: {names}.")
+
+    @property
+    def frames(self) -> Sequences:
+        """The values as sequences, a vector being a sequence of one frame."""
+        if isinstance(self.values, Sequences):
+            return self.values
+        return Sequences(self.values, np.arange(len(self.values) + 1))
 
     @property
     def array(self) -> np.ndarray:

@@ -26,6 +26,11 @@ class Sequences:
         return cls(np.concatenate(parts), np.cumsum([0, *map(len, parts)], dtype=np.int64))
 
     @classmethod
+    def join(cls, parts: list["Sequences"]) -> "Sequences":
+        offsets = np.concatenate([[0], *(part.lengths for part in parts)]).cumsum()
+        return cls(np.concatenate([part.data for part in parts]), offsets)
+
+    @classmethod
     def gather(cls, data: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> "Sequences":
         """Copy the given spans of rows out of `data`."""
         offsets = np.concatenate([[0], np.cumsum(lengths)]).astype(np.int64)

@@ -40,6 +40,11 @@ class Settings(BaseModel):
 S = TypeVar("S", bound=BaseModel)
 
 
+def listed(given: Any) -> list[Any]:
+    """A list that may have been written as its one member."""
+    return list(given) if isinstance(given, list | tuple) else [given]
+
+
 def validate(model: type[S], given: Any, where: str) -> S:
     """Settings from plain values; any fault becomes one message that starts with `where`."""
     try:

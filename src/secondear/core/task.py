@@ -4,13 +4,22 @@ import json
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import pandas as pd
+from pydantic import Field, field_validator
 
+from secondear.core.errors import suggest
 from secondear.core.percepts import PerceptKind, Percepts
-from secondear.core.settings import Settings
+from secondear.core.settings import Settings, listed
 from secondear.core.tokens import Tokens
+
+# Noise with the corpus's own long-term spectrum, or a flat one, or an audio file to loop.
+Masker: TypeAlias = Annotated[
+    Literal["speech_shaped", "white"] | Path, Field(union_mode="left_to_right")
+]
+QUIET = "quiet"
+MOST_DECIBELS = 100
 
 
 @dataclass(frozen=True)
@@ -68,6 +77,42 @@ class Task(Settings):
     languages: tuple[str, ...] = ()
     # A required task with no trials stops the experiment; any other is reported as absent.
     required: bool = True
+    # After which stages of learning it is taken, where there are several.
+    stages: Literal["all", "first", "last"] = "all"
+    # It is taken once at each of these signal-to-noise ratios in dB. They become the factor `snr`.
+    snr: tuple[float | Literal["quiet"], ...] = ()
+    noise: Masker = "speech_shaped"
+
+    @field_validator("snr", mode="before")
+    @classmethod
+    def _levels(cls, given: Any) -> Any:
+        levels = listed(given)
+        for n, level in enumerate(levels):
+            number = type(level) in (int, float) and abs(level) <= MOST_DECIBELS
+            if not (number or level == QUIET) or level in levels[:n]:
+                raise ValueError(
+                    f"give each level once, as {QUIET} or a number of dB within ±{MOST_DECIBELS}, "
+                    f"not {level!r:.40}"
+                )
+        return levels
+
+    @field_validator("noise")
+    @classmethod
+    def _exists(cls, noise: Masker) -> Masker:
+        if isinstance(noise, Path) and not noise.is_file():
+            hint = suggest(str(noise), ["speech_shaped", "white"])
+            raise ValueError(f"'{noise}' is neither a kind of noise nor an audio file. {hint}")
+        return noise
+
+    @property
+    def questions(self) -> dict[str, Any]:
+        """Its version, and the settings that shape its trials and their scoring."""
+        conditions = {"stages", "snr", "noise"}
+        return {"version": self.version, **self.model_dump(mode="json", exclude=conditions)}
+
+    def describe(self) -> str:
+        """The rest of a sentence for a report's methods, after "In the task NAME,"."""
+        return f"listeners took {type(self).__name__}."
 
     def facts(self) -> object:
         """Whatever shapes the trials besides the settings and the tokens, as plain values."""

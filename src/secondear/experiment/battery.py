@@ -14,6 +14,8 @@ from secondear.experiment import steps
 from secondear.experiment.speech import Sample, Speech
 from secondear.experiment.steps import Sitting
 from secondear.experiment.upbringing import Upbringing
+from secondear.exposure.mixture import History, Mixing
+from secondear.exposure.sessions import Sessions
 from secondear.exposure.units import ngrams
 from secondear.tasks.same_different import SameDifferentTask
 
@@ -29,10 +31,12 @@ class Block:
     trials: Trials
     corpora: list[str]
 
-    def sittings(self, stages: int) -> list[Sitting]:
-        if stages == 1:
-            return [Sitting(self.step)]
-        return [Sitting(self.step, stage, session=stage) for stage in range(stages)]
+    def sittings(self, stages: int, exposure: Sessions | Mixing | None) -> list[Sitting]:
+        """Session 0 is the pre-test, and the stages of a history are counted from 1."""
+        if not isinstance(exposure, Sessions | History) or self.task.stages != "all":
+            return [Sitting(self.step, 0 if self.task.stages == "first" else stages - 1)]
+        column, first = ("session", 0) if isinstance(exposure, Sessions) else ("stage", 1)
+        return [Sitting(self.step, n, (column, first + n)) for n in range(stages)]
 
 
 @dataclass
@@ -86,7 +90,9 @@ def before_each_stage(task: Task, upbringing: Upbringing) -> list[Sitting]:
         return exposure().stages[stage].tokens
 
     return [
-        Sitting(steps.trials(task, (upbringing.digest, n), partial(tokens, n)), n - 1, session=n)
+        Sitting(
+            steps.trials(task, (upbringing.digest, n), partial(tokens, n)), n - 1, ("session", n)
+        )
         for n in range(1, upbringing.stages)
     ]
 

@@ -6,6 +6,7 @@ Later layers win: the profile's sizes, the file that is extended, the file itsel
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -19,7 +20,7 @@ Values: TypeAlias = dict[str, Any]
 
 MAX_EXTENDS = 10
 # Settings that name a file, which is found from the YAML file that names it.
-PATH_KEYS = ("path", "assimilation", "heard", "listeners", "phone_set", "language_file")
+PATH_KEYS = ("path", "assimilation", "heard", "listeners", "phone_set", "language_file", "noise")
 
 
 def load(
@@ -35,12 +36,29 @@ def load(
     values = merge(merge(sizes.get(profile, {}), values), own.get(profile, {}))
     for key, value in (overrides or {}).items():
         values = change(values, key, value)
-    loaded = validate(Experiment, _with_analysis(values), path.name)
+    loaded = build(values, path.name)
     for key in overrides or {}:
-        for factor in loaded.grid.keys() & {key, key.partition(".")[2]}:
-            if not key.startswith("grid.") and isinstance(loaded.grid[factor], list):
+        named = {key, key.partition(".")[2], key.removesuffix(".kind")}
+        for factor in loaded.grid.keys() & named:
+            listed = isinstance(loaded.grid[factor], list) or factor == "listener"
+            if listed and not key.startswith("grid."):
                 raise UserError(f"The grid varies {key}. Give its levels as grid.{factor} instead.")
     return loaded
+
+
+def build(values: Values, where: str) -> Experiment:
+    """Validated settings, with every listener laid over the defaults for its kind."""
+    values = _with_analysis(values)
+
+    def sized(listener: Any) -> Any:
+        with suppress(AttributeError, KeyError, TypeError):  # Validation will name the fault.
+            return merge(values["kinds"][listener["kind"]] or {}, listener)
+        return listener
+
+    own = {"listener": sized(values["listener"])} if "listener" in values else {}
+    if isinstance(values.get("baselines"), dict):
+        own["baselines"] = {name: sized(each) for name, each in values["baselines"].items()}
+    return validate(Experiment, values | own, where)
 
 
 def find(name: str | Path, folder: str, beside: Path = Path()) -> Path:

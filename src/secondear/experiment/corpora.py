@@ -21,6 +21,7 @@ from secondear.corpus.settings import ReadSettings
 from secondear.experiment.schema import Source
 from secondear.features import bank
 from secondear.features.front_ends import FrontEnd
+from secondear.features.noise import Noise
 
 # Raised whenever a synthesised folder would be read as other tokens.
 VERSION = 1
@@ -52,13 +53,16 @@ class Corpus:
             return self
         return Corpus(Step.of("corpus", kept, partial(_store, kept)).finished())
 
-    def features(self, front_end: Settings) -> Step:
-        identity = bank.VERSION, self._fingerprints["acoustic"], front_end
-        return Step.of("features", identity, partial(self._extract, front_end))  # type: ignore[arg-type]
+    def features(self, front_end: Settings, noise: Noise | None = None) -> Step:
+        identity: tuple = bank.VERSION, self._fingerprints["acoustic"], front_end
+        if noise:
+            masker = noise.masker
+            identity += (noise.snr, _digest(masker) if isinstance(masker, Path) else masker)
+        return Step.of("features", identity, partial(self._extract, front_end, noise))  # type: ignore[arg-type]
 
-    def _extract(self, front_end: FrontEnd, folder: Path) -> None:
+    def _extract(self, front_end: FrontEnd, noise: Noise | None, folder: Path) -> None:
         tokens = pd.read_parquet(self.step.result() / _TOKENS, columns=[*_ACOUSTIC, "audio"])
-        bank.build_bank(tokens, front_end, folder)
+        bank.build_bank(tokens, front_end, folder, noise)
 
     @cached_property
     def _fingerprints(self) -> dict[str, str]:

@@ -6,15 +6,12 @@ import pandas as pd
 import soundfile
 
 from secondear.analysis.findings import Findings
-from secondear.core.errors import UserError
 from secondear.corpus.audio import RATE, read_audio
-from secondear.corpus.synthesis import read_language
 from secondear.experiment import results
 from secondear.experiment.curves import read_curves
+from secondear.experiment.methods import display_name, methods
 from secondear.experiment.plan import Plan, Run
 from secondear.experiment.provenance import provenance
-from secondear.experiment.schema import Experiment
-from secondear.exposure.mixture import Mixture
 
 
 def findings(
@@ -23,9 +20,9 @@ def findings(
     experiment, speech = plan.experiment, plan.speech
     table = results.results(done, list(plan.factors), speech.synthetic)
     labels = {"task", "metric", "value", "n", "test_sample", "synthetic", *done[0].labels}
-    own = {
-        name: sorted(table[name].dropna().unique().tolist()) for name in table if name not in labels
-    }
+    # Numbers rise, and text stays in the order asked for.
+    own = {name: table[name].dropna().unique().tolist() for name in table if name not in labels}
+    own |= {name: sorted(own[name]) for name in own if table[name].dtype.kind in "iuf"}
     models = pd.DataFrame([{**run.labels, "key": run.card.key} for run in done])
     fingerprints = {f"corpus {name}": corpus.fingerprint for name, corpus in speech.corpora.items()}
     return Findings(
@@ -47,36 +44,9 @@ def findings(
         missing=[f"{name}: {cause}" for name, cause in failed.items()],
         settings=experiment.model_dump(mode="json"),
         provenance={**provenance(), "device": done[0].learner.device, **fingerprints},
-        methods=_methods(experiment, plan.factors),
+        methods=methods(plan),
         samples=_samples(plan, done[0]),
     )
-
-
-def display_name(language: str) -> str:
-    try:
-        return read_language(language).name
-    except UserError:
-        return language
-
-
-def _methods(experiment: Experiment, factors: dict[str, list[object]]) -> list[str]:
-    exposure, pairs = experiment.exposure, experiment.pairs
-    names = [display_name(language) for language in experiment.languages]
-    if isinstance(exposure, Mixture):
-        unit = "word" if pairs.unit == "word" else "phone n-gram"
-        heard = (
-            f"Each model heard up to {exposure.tokens:,} of the most frequent {unit} tokens and "
-            f"{pairs.count:,} pairs of the same {unit}, divided between {' and '.join(names)}."
-        )
-    else:
-        heard = (
-            f"Each listener began with {exposure.initial_tokens} {names[0]} tokens for each "
-            f"{names[1]} consonant, then had {exposure.sessions} sessions in {names[1]}"
-            + (", as listed." if exposure.heard else f" of {exposure.per_consonant} tokens each.")
-        )
-    varied = [f"{name} ({', '.join(map(str, levels))})" for name, levels in factors.items()]
-    grid = f"The experiment varied {' and '.join(varied)}, with" if varied else "There were"
-    return [experiment.listener.describe(), heard, f"{grid} {experiment.seeds} seed(s)."]
 
 
 def _cut_tokens(runs: list[Run]) -> list[str]:

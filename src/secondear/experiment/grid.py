@@ -6,17 +6,16 @@ from math import prod
 from typing import Any
 
 from secondear.core.errors import UserError, suggest
-from secondear.core.settings import validate
-from secondear.experiment.config import change
+from secondear.experiment.config import build, change
 from secondear.experiment.schema import Experiment
 
 MAX_RUNS = 100_000
 # Every condition hears the same speech and takes the same tasks, so only these may vary.
-VARIABLE = ("exposure", "pairs", "listener")
+VARIABLE = ("exposure", "pairs", "listener", "categories")
 # Columns of results.csv and models.csv.
 RESERVED = (
     *("task", "metric", "value", "n", "seed", "model", "replicate", "synthetic", "key"),
-    *("train_sample", "test_sample", "session", "distance"),
+    *("train_sample", "test_sample", "session", "stage", "distance", "snr"),
 )
 
 
@@ -38,12 +37,12 @@ def conditions(experiment: Experiment) -> list[Condition]:
             f"grid: '{taken[0]}' is already a column of the results. Give the factor another name "
             "and named levels, as in `size: {small: {listener.hidden: 64}}`."
         )
-    found = []
+    found, alone = [], experiment.model_copy(update={"grid": {}})
     for combination in product(*levels):
         factors = dict(zip(columns, (name for name, _ in combination), strict=True))
         changes = {key: value for _, level in combination for key, value in level.items()}
         where = "grid, at " + ", ".join(f"{name}={level}" for name, level in factors.items())
-        found.append(Condition(factors, vary(experiment, changes, where)))
+        found.append(Condition(factors, vary(alone, changes, where)))
     return found
 
 
@@ -54,7 +53,7 @@ def vary(experiment: Experiment, changes: dict[str, Any], where: str) -> Experim
         if key.partition(".")[0] not in VARIABLE:
             raise UserError(f"{where}: only settings of {', '.join(VARIABLE)} can vary, not {key}.")
         values = change(values, key, value)
-    return validate(Experiment, values, where)
+    return build(values, where)
 
 
 def _levels(experiment: Experiment, factor: str) -> list[tuple[Any, dict[str, Any]]]:
@@ -63,7 +62,13 @@ def _levels(experiment: Experiment, factor: str) -> list[tuple[Any, dict[str, An
     if not levels:
         raise UserError(f"grid.{factor} has no levels.")
     if isinstance(levels, dict):
-        return list(levels.items())
+        whole = factor in VARIABLE  # Then each level is that part's settings.
+        return [(name, {factor: level} if whole else level) for name, level in levels.items()]
+    if factor == "listener" and not all(isinstance(level, str) for level in levels):
+        raise UserError(
+            "grid.listener lists kinds, as in [cae, mfcc], or names settings, as in "
+            "{small: {kind: cae, hidden: 64}}."
+        )
     key = factor if "." in factor else _locate(experiment, factor)
     names = [level if isinstance(level, int | float) else str(level) for level in levels]
     if len(set(names)) < len(names):
@@ -73,6 +78,8 @@ def _levels(experiment: Experiment, factor: str) -> list[tuple[Any, dict[str, An
 
 def _locate(experiment: Experiment, factor: str) -> str:
     """The dotted key of a setting that is named by its last part alone."""
+    if factor == "listener":
+        return "listener.kind"
     fields = {part: type(getattr(experiment, part)).model_fields for part in VARIABLE}
     parts = [part for part in VARIABLE if factor in fields[part]]
     if len(parts) == 1:

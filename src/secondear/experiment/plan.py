@@ -3,23 +3,27 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from secondear.analysis.report import check_analysis
+from secondear.analysis.checks import check_analysis
 from secondear.core.keys import key_of
 from secondear.core.store import Step
+from secondear.core.task import QUIET, Task
 from secondear.experiment import steps
 from secondear.experiment.battery import Battery, before_each_stage, build_battery
 from secondear.experiment.grid import Condition, conditions
 from secondear.experiment.schema import Experiment
 from secondear.experiment.speech import Sample, Speech, gather
 from secondear.experiment.steps import Learner, Sitting
+from secondear.experiment.teaching import Pupil
 from secondear.experiment.trained import Card
 from secondear.experiment.upbringing import Nursery, Upbringing
 from secondear.experiment.workers import Pool
+from secondear.exposure.sessions import Sessions
+from secondear.features.noise import Noise
 
 
 @dataclass(frozen=True)
 class Scoring:
-    """One task on one sample, as one listener takes it."""
+    """One task on one sample, as one listener takes it. `labels` name its noise, if any."""
 
     task: str
     sample: str
@@ -27,19 +31,25 @@ class Scoring:
     ears: steps.Ears
     percepts: Step
     responses: Step
+    labels: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Run:
-    """One listener and its scores. `labels` are its columns in results.csv."""
+    """One listener and its scores. `labels` are its columns in results.csv.
+
+    `upbringings` are the exposures that it has: none for a baseline, and two for a listener that
+    is raised on pairs and then taught in sessions. Its learner learns from the first.
+    """
 
     name: str
     labels: dict[str, Any]
     settings: Experiment
     learner: Learner
-    upbringing: Upbringing | None
+    upbringings: list[Upbringing]
     scorings: list[Scoring]
     card: Step
+    pupil: Pupil | None
 
     @property
     def steps(self) -> list[Step]:
@@ -64,11 +74,12 @@ class Plan:
     @property
     def features(self) -> list[Step]:
         ears = [e for run in self.runs for e in (run.learner.ears, *(s.ears for s in run.scorings))]
+        ears += [run.pupil.ears for run in self.runs if run.pupil]
         return list(dict.fromkeys(step for each in ears for step in each.banks.values()))
 
     @property
     def notes(self) -> list[str]:
-        raised = [note for run in self.runs if run.upbringing for note in run.upbringing.notes]
+        raised = [note for run in self.runs for own in run.upbringings for note in own.notes]
         return list(dict.fromkeys([*self.speech.notes, *raised, *self.battery.notes]))
 
 
@@ -99,19 +110,29 @@ def make_plan(experiment: Experiment, workers: Pool, speech: Speech | None = Non
             listener = listener.model_copy(update={"front_end": heard})
         learner = Learner(experiment.machine.pinned(listener), None, "", steps.Ears({}), 0, device)
         labels = {"listener": name, "model": name}
-        plan.runs.append(_run(plan, labels, experiment, learner, None))
+        plan.runs.append(_run(plan, labels, experiment, learner, []))
     return plan
 
 
 def _learner_run(
     plan: Plan, nursery: Nursery, condition: Condition, sample: Sample, seed: int, replicate: str
 ) -> Run:
-    listener = plan.experiment.machine.pinned(condition.settings.listener)
+    settings = condition.settings
+    listener = plan.experiment.machine.pinned(settings.listener)
     # A corpus that serves in two samples must not give the same model as two replicates.
     drawn = seed + 100_000 * sample.reuse
-    upbringing = nursery.upbringing(condition.settings, sample, drawn)
-    ears = plan.speech.training_ears(upbringing.corpora, listener.front_end)
-    learner = Learner(listener, upbringing.step, upbringing.digest, ears, drawn, nursery.device)
+    exposures = [settings.exposure]
+    if listener.learns_from == "pairs" and isinstance(settings.exposure, Sessions):
+        exposures.insert(0, settings.exposure.upbringing)
+    upbringings = [nursery.upbringing(own, settings.pairs, sample, drawn) for own in exposures]
+    if listener.learns_from == "nothing":
+        learner = Learner(listener, None, "", steps.Ears({}), drawn, nursery.device)
+    else:
+        first = upbringings[0]
+        ears = plan.speech.training_ears(first.corpora, listener.front_end)
+        learner = Learner(
+            listener, first.step, first.digest, ears, drawn, nursery.device, first.stages
+        )
     name = " · ".join([*map(str, condition.factors.values()), replicate])
     labels = {
         "listener": listener.kind,
@@ -121,7 +142,7 @@ def _learner_run(
         "replicate": replicate,
         "model": name,
     }
-    return _run(plan, labels, condition.settings, learner, upbringing)
+    return _run(plan, labels, settings, learner, upbringings)
 
 
 def _run(
@@ -129,27 +150,44 @@ def _run(
     labels: dict[str, Any],
     settings: Experiment,
     learner: Learner,
-    upbringing: Upbringing | None,
+    upbringings: list[Upbringing],
 ) -> Run:
-    stages = upbringing.stages if upbringing else 1
-    sat = [(b.name, b.task, b.sample, b.sittings(stages), b.corpora) for b in plan.battery.blocks]
-    if upbringing:
-        sat += [
-            (name, task, "exposure", before_each_stage(task, upbringing), upbringing.corpora)
-            for name, task in plan.experiment.tasks.items()
-            if task.source == "next_stage"
-        ]
+    listener, last = learner.listener, upbringings[-1] if upbringings else None
+    stages = (last.stages, settings.exposure) if last else (1, None)
+    sat = [(b.name, b.task, b.sample, b.sittings(*stages), b.corpora) for b in plan.battery.blocks]
+    sat += [
+        (name, task, "exposure", before_each_stage(task, last), last.corpora)
+        for name, task in plan.experiment.tasks.items()
+        if last and task.source == "next_stage"
+    ]
+    pupil = None
+    if last and any(listener.gives not in task.takes for _, task, *_ in sat):
+        ears = plan.speech.training_ears(last.corpora, listener.front_end)
+        pupil = Pupil.of(learner, settings.categories, last, ears)
     scorings = []
     for name, task, sample, sittings, corpora in sat:
-        ears = plan.speech.ears(corpora, learner.listener.front_end)
-        percepts = learner.perceive(sittings, ears)
-        responses = steps.respond(task, sittings, percepts)
-        scorings.append(Scoring(name, sample, sittings, ears, percepts, responses))
+        taught = pupil if listener.gives not in task.takes else None
+        sittings = sittings if taught else learner.snapshots(sittings)
+        for noise, condition in _noises(task):
+            ears = plan.speech.ears(corpora, listener.front_end, noise)
+            percepts = (taught or learner).perceive(sittings, ears)
+            responses = steps.respond(task, sittings, percepts)
+            scorings.append(Scoring(name, sample, sittings, ears, percepts, responses, condition))
     card = Card(
-        listener=learner.listener,
+        listener=listener,
         train=learner.train.key,
-        stages=stages,
+        stages=learner.stages,
         seed=learner.seed,
-        synthetic=bool(upbringing and upbringing.synthetic),
+        synthetic=bool(learner.exposure and upbringings[0].synthetic),
     )
-    return Run(labels["model"], labels, settings, learner, upbringing, scorings, card.step())
+    return Run(
+        labels["model"], labels, settings, learner, upbringings, scorings, card.step(), pupil
+    )
+
+
+def _noises(task: Task) -> list[tuple[Noise | None, dict[str, str]]]:
+    """Each condition in which a task is taken, with its labels."""
+    return [
+        (None, {"snr": QUIET}) if snr == "quiet" else (Noise(task.noise, snr), {"snr": f"{snr:g}"})
+        for snr in task.snr
+    ] or [(None, {})]

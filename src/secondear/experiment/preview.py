@@ -1,6 +1,7 @@
 """A dry run: what an experiment would do, and roughly what that would cost."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import pandas as pd
 
@@ -51,16 +52,16 @@ def preview(experiment: Experiment) -> Preview:
 
 
 def _learning(run: Run) -> Cost | None:
-    if run.upbringing is None or run.learner.listener.learns_from == "nothing":
+    if run.learner.exposure is None:
         return Cost(0, 0)
-    workload = Workload(run.upbringing.token_seconds, run.upbringing.pair_seconds)
-    return run.learner.listener.cost(workload)
+    heard = run.upbringings[0]
+    return run.learner.listener.cost(Workload(heard.token_seconds, heard.pair_seconds))
 
 
 def _other_costs(plan: Plan) -> list[Cost]:
     costs = []
-    front_end = plan.runs[0].learner.listener.front_end
-    for part in plan.speech.parts:
+    front_ends = dict.fromkeys(run.learner.listener.front_end for run in plan.runs)
+    for front_end, part in product(front_ends, plan.speech.parts):
         if not plan.speech.corpora[part.corpus].features(front_end).done:
             seconds = part.tokens.groupby("recording")["end"].max().sum()
             costs.append(Cost(*(seconds * rate for rate in _FEATURES_A_SECOND)))

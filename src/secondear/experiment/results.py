@@ -29,7 +29,7 @@ def details(runs: list[Run]) -> dict[str, pd.DataFrame]:
     """Every further table that a task or an exposure gives, such as `contrasts`."""
     tables = defaultdict(list)
     for run in runs:
-        for name, rows in (run.upbringing.tables if run.upbringing else {}).items():
+        for name, rows in (table for own in run.upbringings for table in own.tables.items()):
             tables[name].append(labelled(pd.DataFrame(rows), **run.labels))
         for scoring in run.scorings:
             for path in sorted(scoring.responses.folder.glob("*.parquet")):
@@ -64,4 +64,4 @@ def _read(run: Run, scoring: Scoring, name: str) -> pd.DataFrame:
         task = [f"{task}_{own or ''}".removesuffix("_") for own in stored["variant"].to_pylist()]
         stored = stored.drop_columns("variant")
     table = stored.to_pandas(use_threads=False)
-    return labelled(table, task=task, **run.labels, test_sample=scoring.sample)
+    return labelled(table, task=task, **run.labels, test_sample=scoring.sample, **scoring.labels)

@@ -47,7 +47,7 @@ def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
         publisher = publisher_of(plan, board)
         failed = execute(board, pool, publisher)
     done = [run for run in plan.runs if run.name not in failed]
-    if failed and not any(run.upbringing for run in done):
+    if failed and not any(run.upbringings for run in done):
         publisher.close([], out, "FAILED")
         raise UserError(describe_failures(failed))
     found = findings(plan, done, notes, failed, command)

@@ -16,17 +16,20 @@ from pydantic import (
 from secondear.analysis.settings import Analysis
 from secondear.core.errors import suggest
 from secondear.core.listener import Listener
-from secondear.core.settings import Settings
+from secondear.core.settings import Settings, listed
 from secondear.core.task import Task
 from secondear.corpus.settings import ReadSettings
 from secondear.corpus.splits import Role, Speakers
 from secondear.experiment.machine import Machine
-from secondear.exposure.mixture import Mixture
+from secondear.exposure.mixture import History, Mixture, shares
 from secondear.exposure.sessions import Sessions
 from secondear.exposure.units import Pairs
 from secondear.exposure.vcv import Inventory
+from secondear.tasks.categories import Categories
 
 ROLES: tuple[Role, ...] = ("train", "dev", "test")
+
+_TO_TEACH = ". To learn categories it needs sessions, and to be a listener and not a baseline"
 
 T = TypeVar("T")
 
@@ -52,7 +55,7 @@ def _class_of(group: str, kind: str) -> Any:
 
 AnyListener = Annotated[SerializeAsAny[Listener], _registered("listeners")]
 AnyTask = Annotated[SerializeAsAny[Task], _registered("tasks")]
-OneOrMore = Annotated[list[T], BeforeValidator(lambda x: x if isinstance(x, list) else [x])]
+OneOrMore = Annotated[list[T], BeforeValidator(listed)]
 Levels = Annotated[
     list[Any] | dict[str, dict[str, Any]],
     BeforeValidator(lambda x: x if isinstance(x, list | dict) else [x]),
@@ -113,9 +116,13 @@ class Experiment(Settings):
     # For a language that has one, the tokens are its VCVs.
     inventory: dict[str, Inventory] = Field(default_factory=dict)
 
-    exposure: Annotated[Mixture | Sessions, Field(discriminator="kind")]
+    exposure: Annotated[Mixture | History | Sessions, Field(discriminator="kind")]
     pairs: Pairs = Pairs()
     listener: AnyListener
+    # Default settings for each kind of listener, such as a profile's sizes.
+    kinds: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    # For a listener that gives vectors or frames, in a task that takes scores.
+    categories: Categories = Categories()
     # Listeners that learn nothing, scored once beside the grid.
     baselines: dict[Name, AnyListener] = Field(default_factory=dict)
     tasks: dict[Name, AnyTask] = Field(min_length=1)
@@ -163,38 +170,51 @@ class Experiment(Settings):
         return self
 
     @model_validator(mode="after")
-    def _parts_fit(self) -> Self:
-        if isinstance(self.exposure, Mixture):
-            taught, shares = "pairs", len(self.exposure.shares)
-            left_to_grid = "ratio" not in self.exposure.model_fields_set and any(
-                isinstance(self.grid.get(factor), list) for factor in ("ratio", "exposure.ratio")
-            )
-            if shares != len(self.languages) and not left_to_grid:
-                raise ValueError(
-                    f"the ratio '{self.exposure.ratio}' has {shares} share(s), but needs one for "
-                    f"each of {':'.join(self.languages)}"
-                )
-        else:
-            taught = "labels"
+    def _kinds_are_known(self) -> Self:
+        for kind in self.kinds:
+            _class_of("listeners", kind)
+        return self
+
+    @model_validator(mode="after")
+    def _exposure_fits(self) -> Self:
+        exposure = self.exposure
+        if isinstance(exposure, Sessions):
             if len(self.languages) != 2 or set(self.inventory) != set(self.languages):
                 raise ValueError("sessions need two languages, and an inventory for each")
             if self.test_language != self.languages[1]:
                 raise ValueError("sessions teach the second of `languages`: make it test_language")
-        if self.listener.learns_from not in (taught, "nothing"):
+            exposure = exposure.upbringing
+        elif self.listener.learns_from == "labels":
             raise ValueError(
-                f"the listener {self.listener.kind} learns from {self.listener.learns_from}, but "
-                f"an exposure of kind {self.exposure.kind} gives {taught}"
+                f"the listener {self.listener.kind} learns from labels, but an exposure of kind "
+                f"{exposure.kind} gives pairs"
             )
+        # A default that the grid will replace need not fit.
+        if exposure.model_fields_set & {"ratio", "ratios"} or not self.grid:
+            for ratio in exposure.ratios:
+                if (count := len(shares(ratio))) != len(self.languages):
+                    raise ValueError(
+                        f"the ratio '{ratio}' has {count} share(s), but needs one for each of "
+                        f"{':'.join(self.languages)}"
+                    )
+        return self
+
+    @model_validator(mode="after")
+    def _tasks_fit(self) -> Self:
         for name, baseline in self.baselines.items():
             if baseline.learns_from != "nothing":
                 raise ValueError(f"baselines.{name}: a {baseline.kind} listener has to learn")
+        taught = isinstance(self.exposure, Sessions)
         for name, task in self.tasks.items():
             for listener in (self.listener, *self.baselines.values()):
-                if listener.gives not in task.takes:
-                    raise ValueError(
-                        f"the task {name} takes {' or '.join(task.takes)}, but the listener "
-                        f"{listener.kind} gives {listener.gives}"
-                    )
-            if task.source == "next_stage" and isinstance(self.exposure, Mixture):
-                raise ValueError(f"the task {name} needs an exposure of several stages")
+                pupil = taught and listener is self.listener
+                if listener.gives in task.takes or (pupil and "scores" in task.takes):
+                    continue
+                raise ValueError(
+                    f"the task {name} takes {' or '.join(task.takes)}, but the listener "
+                    f"{listener.kind} gives {listener.gives}"
+                    + (_TO_TEACH if "scores" in task.takes else "")
+                )
+            if task.source == "next_stage" and not (taught and task.stages == "all"):
+                raise ValueError(f"the task {name} needs sessions, and is taken before all of them")
         return self

@@ -20,8 +20,9 @@ from secondear.experiment.schema import ROLES, Experiment, Source
 from secondear.experiment.stand_ins import stand_ins
 from secondear.experiment.steps import Ears
 from secondear.experiment.workers import Pool
-from secondear.exposure.mixture import Mixture
+from secondear.exposure.sessions import Sessions
 from secondear.exposure.vcv import vcv_tokens
+from secondear.features.noise import Noise
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,8 @@ class Sample:
     key: str
     # How often before one of its corpora has stood in, for want of one of its own.
     reuse: int = 0
+    # The same parts with their words and phones, where `parts` have been cut into VCVs.
+    uncut: list[Part] = field(default_factory=list)
 
     @property
     def tokens(self) -> Tokens:
@@ -64,8 +67,8 @@ class Speech:
         seen = " (seen speakers)" if any(part.seen_speakers for part in parts) else ""
         return [self._sample("development" + seen, parts)]
 
-    def ears(self, names: Iterable[str], front_end: Settings) -> Ears:
-        return Ears({name: self.corpora[name].features(front_end) for name in sorted(set(names))})
+    def ears(self, names: Iterable[str], front_end: Settings, noise: Noise | None = None) -> Ears:
+        return Ears({n: self.corpora[n].features(front_end, noise) for n in sorted(set(names))})
 
     def training_ears(self, names: Iterable[str], front_end: Settings) -> Ears:
         """Frames whose normalisation owes nothing to other speakers of a corpus that was split."""
@@ -106,7 +109,7 @@ class Speech:
 
     @property
     def _matches(self) -> bool:
-        return self.experiment.speakers.match and isinstance(self.experiment.exposure, Mixture)
+        return self.experiment.speakers.match and not isinstance(self.experiment.exposure, Sessions)
 
     def _sample(self, name: str, parts: list[Part]) -> Sample:
         ready = []
@@ -122,7 +125,7 @@ class Speech:
         contents = [
             (self.corpora[part.corpus].fingerprint, part.tokens[["id", "label"]]) for part in ready
         ]
-        return Sample(name, ready, key_of(contents, self.experiment.inventory))
+        return Sample(name, ready, key_of(contents, self.experiment.inventory), uncut=parts)
 
 
 def gather(experiment: Experiment, workers: Pool) -> Speech:
@@ -160,7 +163,7 @@ def gather(experiment: Experiment, workers: Pool) -> Speech:
 def _developed(experiment: Experiment) -> list[str]:
     """The languages whose training speech gives up some for development."""
     exposure, scored = experiment.exposure, experiment.scored()
-    if isinstance(exposure, Mixture):
+    if not isinstance(exposure, Sessions):
         # Whatever the tasks, so that changing them trains no model again.
         return experiment.languages
     needy = [language for language in experiment.languages if ("dev", language) in scored]

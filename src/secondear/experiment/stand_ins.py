@@ -41,5 +41,5 @@ def _contrasts(experiment: Experiment, language: str) -> dict[str, Any]:
     for task in experiment.tasks.values():
         heard = task.source == "test" and language in (task.languages or [experiment.test_language])
         if heard and isinstance(task, AbxTask):
-            wanted["contrasts" if task.unit == "word" else "phones"] += task.contrasts
+            wanted["contrasts" if task.unit == "word" else "phones"] += task.named
     return {name: list(dict.fromkeys(contrasts)) for name, contrasts in wanted.items()}

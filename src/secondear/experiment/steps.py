@@ -5,7 +5,7 @@ Each function gives a Step. Its identity lists everything that its output depend
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
@@ -45,9 +45,7 @@ class Ears:
         ]
         if len(parts) == 1:
             return parts[0]
-        lengths = np.concatenate([part.lengths for part in parts])
-        joined = Sequences(np.concatenate([part.data for part in parts]), np.cumsum([0, *lengths]))
-        return joined.take(np.argsort(np.concatenate(list(groups.values()))))
+        return Sequences.join(parts).take(np.argsort(np.concatenate(list(groups.values()))))
 
 
 def open_bank(folder: Path) -> FeatureBank:
@@ -87,6 +85,8 @@ class Learner:
     ears: Ears
     seed: int
     device: str
+    # How many snapshots it has.
+    stages: int = 1
 
     @cached_property
     def train(self) -> Step:
@@ -105,9 +105,14 @@ class Learner:
             exposure = Exposure.load(self.exposure.result())
             self.listener.learn(exposure, context, observer or CurveWriter(folder))
 
+    def snapshots(self, sittings: list["Sitting"]) -> list["Sitting"]:
+        """The same sittings, for a learner that may have stopped learning before they end."""
+        return [replace(sitting, stage=min(sitting.stage, self.stages - 1)) for sitting in sittings]
+
     def perceive(self, sittings: list["Sitting"], ears: Ears) -> Step:
-        identity = self.train.key, self.listener, self.device, ears.key, _keys(sittings)
-        return Step.of("perceive", identity, partial(self._perceive, sittings, ears))
+        distinct = {sitting.name: sitting for sitting in sittings}
+        identity = self.train.key, self.listener, self.device, ears.key, list(distinct)
+        return Step.of("perceive", identity, partial(self._perceive, [*distinct.values()], ears))
 
     def _perceive(self, sittings: list["Sitting"], ears: Ears, folder: Path) -> None:
         context = Context(self.train.result() / MODEL, ears, self.seed, self.device)
@@ -120,15 +125,17 @@ class Learner:
 
 @dataclass(frozen=True)
 class Sitting:
-    """A set of trials, put to the snapshot of one stage. Its scores are those of `session`."""
+    """A set of trials, put to the snapshot of one stage."""
 
     trials: Step
     stage: int = 0
-    session: int | None = None
+    # A column and its value that label the scores, such as ("session", 3).
+    when: tuple[str, int] | None = None
 
     @property
     def name(self) -> str:
-        return f"stage-{self.stage}"
+        """Of its folder of percepts."""
+        return f"{self.trials.key}-stage-{self.stage}"
 
     def load(self) -> Trials:
         return _load_trials(self.trials.result())
@@ -139,22 +146,26 @@ _load_trials = lru_cache(maxsize=4)(Trials.load)
 
 def trials(task: Task, heard: object, tokens: Callable[[], Tokens]) -> Step:
     """The finished trials of a task. `heard` stands for the tokens, which may not be needed."""
-    identity = task.version, task, task.facts(), heard
+    identity = task.questions, task.facts(), heard
     return Step.of("trials", identity, lambda to: task.trials(tokens()).save(to)).finished()
 
 
 def respond(task: Task, sittings: list[Sitting], percepts: Step) -> Step:
-    identity = task.version, task, percepts.key, _keys(sittings)
+    identity = task.questions, percepts.key, [(sitting.name, sitting.when) for sitting in sittings]
     return Step.of("respond", identity, partial(_respond, task, sittings, percepts))
 
 
 def _respond(task: Task, sittings: list[Sitting], percepts: Step, folder: Path) -> None:
     heard = percepts.result()
-    answers = [task.respond(s.load(), Percepts.load(heard / s.name)) for s in sittings]
+    distinct = {sitting.name: sitting for sitting in sittings}
+    given = {
+        name: task.respond(s.load(), Percepts.load(heard / name)) for name, s in distinct.items()
+    }
+    answers = [given[sitting.name] for sitting in sittings]
 
     def joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
         labelled = [
-            table if sitting.session is None else table.assign(session=sitting.session)
+            table.assign(**dict([sitting.when])) if sitting.when else table
             for sitting, table in zip(sittings, tables, strict=True)
         ]
         return pd.concat(labelled, ignore_index=True)
@@ -164,7 +175,3 @@ def _respond(task: Task, sittings: list[Sitting], percepts: Step, folder: Path) 
         joined([answer.trials for answer in answers]),
         {name: joined([answer.details[name] for answer in answers]) for name in answers[0].details},
     ).save(folder)
-
-
-def _keys(sittings: list[Sitting]) -> list[tuple[str, int, int | None]]:
-    return [(sitting.trials.key, sitting.stage, sitting.session) for sitting in sittings]

@@ -1,7 +1,7 @@
 """Exposure steps: what each run hears, from one training sample."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -14,15 +14,15 @@ from secondear.core.store import Step
 from secondear.core.text import read_text
 from secondear.core.tokens import Tokens
 from secondear.experiment import steps
-from secondear.experiment.schema import Experiment
 from secondear.experiment.speech import Sample, Speech
 from secondear.experiment.workers import Pool
 from secondear.exposure import assimilation, mixture, sessions
 from secondear.exposure.units import Pairs, units
+from secondear.listeners.hmm import HmmListener
 from secondear.tasks.identification import IdentificationTask
 
 # Raised whenever the same sample, settings and seed would give another exposure.
-VERSION = 1
+VERSION = 2
 _SUMMARY = "summary.json"
 
 
@@ -52,23 +52,27 @@ class Nursery:
     _units: dict[tuple[str, Pairs], dict[str, Tokens]] = field(default_factory=dict)
     _matrices: dict[tuple[str, Path | None], pd.DataFrame] = field(default_factory=dict)
 
-    def upbringing(self, settings: Experiment, sample: Sample, seed: int) -> Upbringing:
-        exposure = settings.exposure
-        if isinstance(exposure, mixture.Mixture):
-            identity: object = exposure, settings.pairs
-            make = partial(self._mix, exposure, settings.pairs, sample, seed)
+    def upbringing(
+        self, exposure: mixture.Mixing | sessions.Sessions, pairs: Pairs, sample: Sample, seed: int
+    ) -> Upbringing:
+        if not isinstance(exposure, sessions.Sessions):
+            if pairs.unit != "vcv" and self.speech.experiment.inventory:
+                ids = [part.tokens[["id"]] for part in sample.uncut]
+                sample = replace(sample, parts=sample.uncut, key=key_of(sample.key, ids))
+            identity: object = exposure, pairs
+            make = partial(self._mix, exposure, pairs, sample, seed)
         else:
             if (known := (sample.key, exposure.assimilation)) not in self._matrices:
                 self._matrices[known] = self._assimilation(exposure, sample)
             matrix = self._matrices[known]
             heard = exposure.heard and read_text(exposure.heard)
-            identity = exposure, matrix, heard
+            identity = exposure.model_dump(mode="json", exclude={"upbringing"}), matrix, heard
             make = partial(_sessions, exposure, sample, matrix, seed)
         step = Step.of("exposure", (VERSION, sample.key, identity, seed), make).finished()
         return Upbringing(step, **json.loads((step.folder / _SUMMARY).read_text()))
 
     def _mix(
-        self, settings: mixture.Mixture, pairs: Pairs, sample: Sample, seed: int, folder: Path
+        self, settings: mixture.Mixing, pairs: Pairs, sample: Sample, seed: int, folder: Path
     ) -> None:
         if (sample.key, pairs) not in self._units:
             found = {part.language: units(part.tokens, pairs) for part in sample.parts}
@@ -80,7 +84,7 @@ class Nursery:
             if not kept:
                 raise UserError(
                     f"{part.corpus} has no {pairs.unit} to train on among its {words:,} words. "
-                    "Check its tiers with `secondear corpus check`, and the limits in `pairs`."
+                    "Check its tiers with `secondear corpus check`, and the settings in `pairs`."
                 )
             if pairs.unit == "word" and kept < words:
                 notes.append(
@@ -108,6 +112,8 @@ class Nursery:
             lambda folder: sessions.native_exposure(first.tokens).save(folder),
         ).finished()
         listener = self.speech.experiment.machine.pinned(self.speech.experiment.listener)
+        if (listener.learns_from, listener.gives) != ("labels", "scores"):
+            listener = HmmListener()
         ears = self.speech.training_ears([first.corpus], listener.front_end)
         learner = steps.Learner(listener, native, native.key, ears, 0, self.device)
         task = IdentificationTask()

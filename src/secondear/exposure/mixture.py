@@ -1,12 +1,12 @@
-"""An upbringing in several languages at once, in a set ratio and with fixed totals."""
+"""An upbringing in several languages at once, in set ratios and with fixed totals."""
 
 import re
-from collections.abc import Sequence
-from typing import Any, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
-from pydantic import PositiveInt, field_validator
+from pydantic import BeforeValidator, Field, PositiveInt
 
 from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure, Stage
@@ -17,42 +17,64 @@ from secondear.exposure.pairs import count_pairs, draw_pairs
 from secondear.exposure.units import Pairs
 
 
+def _ratio(given: Any) -> str:
+    text = re.sub(r"\s*:\s*", ":", str(given).strip())
+    if not re.fullmatch(r"\d+(\.\d+)?(:\d+(\.\d+)?)*", text) or not sum(shares(text)):
+        raise ValueError(
+            f"'{given}' is not a ratio. Give each language a share, not all zero, as in 90:10"
+        )
+    return text
+
+
+# A share for each language of the experiment, in order.
+Ratio = Annotated[str, BeforeValidator(_ratio)]
+
+
 class Mixture(Settings):
     kind: Literal["mixture"] = "mixture"
-    # A share for each language of the experiment, in order.
-    ratio: str = "50:50"
+    ratio: Ratio = "50:50"
     # Over all languages. A corpus with fewer lowers the total of every ratio alike.
     tokens: PositiveInt = 10_000
 
-    @field_validator("ratio", mode="before")
-    @classmethod
-    def _parses(cls, ratio: Any) -> str:
-        text = re.sub(r"\s*:\s*", ":", str(ratio).strip())
-        if not re.fullmatch(r"\d+(\.\d+)?(:\d+(\.\d+)?)*", text) or not sum(_shares(text)):
-            raise ValueError(
-                f"'{ratio}' is not a ratio. Give each language a share, not all zero, as in 90:10"
-            )
-        return text
-
     @property
-    def shares(self) -> list[float]:
-        return _shares(self.ratio)
+    def ratios(self) -> tuple[str, ...]:
+        return (self.ratio,)
 
 
-def mix(settings: Mixture, pairs: Pairs, units: dict[str, Tokens], seed: int) -> Exposure:
-    """One stage: each language's most frequent units, and pairs of them, in the ratio."""
+class History(Settings):
+    """One mixture after another, each with the same totals."""
+
+    kind: Literal["history"] = "history"
+    ratios: tuple[Ratio, ...] = Field(("100:0", "50:50"), min_length=1, max_length=1000)
+    tokens: PositiveInt = 10_000
+
+
+Mixing: TypeAlias = Mixture | History
+
+
+def mix(settings: Mixing, pairs: Pairs, units: dict[str, Tokens], seed: int) -> Exposure:
+    """A stage for each ratio. Each draws its pairs afresh."""
+    draws = [(seed,), *((seed, number) for number in range(1, len(settings.ratios)))]
+    stages = zip(settings.ratios, draws, strict=True)
+    return Exposure([_stage(settings, ratio, pairs, units, draw) for ratio, draw in stages])
+
+
+def _stage(
+    settings: Mixing, ratio: str, pairs: Pairs, units: dict[str, Tokens], draw: tuple[int, ...]
+) -> Stage:
+    """Each language's most frequent units, and pairs of them, in the ratio."""
     total = token_total(settings, units)
     heard: list[Tokens] = []
     paired = []
     for (language, available), tokens, count in zip(
         units.items(),
-        apportion(total, settings.shares),
-        apportion(pairs.count, settings.shares),
+        apportion(total, shares(ratio)),
+        apportion(pairs.count, shares(ratio)),
         strict=True,
     ):
         if not tokens and not count:
             continue
-        chosen = most_frequent(available, tokens, generator("tokens", language, seed))
+        chosen = most_frequent(available, tokens, generator("tokens", language, draw[0]))
         if (possible := count_pairs(chosen["label"])) < count:
             remedies = ["lower pairs.count"]
             if total == settings.tokens:
@@ -63,26 +85,29 @@ def mix(settings: Mixture, pairs: Pairs, units: dict[str, Tokens], seed: int) ->
             if pairs.unit == "word":
                 remedies.insert(0, "pair runs of phones with --set pairs.unit=ngram")
             raise UserError(
-                f"Too few pairs in {language}: the ratio {settings.ratio} needs {count:,}, but the "
+                f"Too few pairs in {language}: the ratio {ratio} needs {count:,}, but the "
                 f"{tokens:,} most frequent of its {len(available):,} usable {pairs.unit} tokens "
                 f"give {possible:,} (pairs.unit={pairs.unit}). You can {', or '.join(remedies)}."
             )
-        random = generator("pairs", language, seed)
-        drawn = draw_pairs(chosen["label"], count, random, by_tokens=pairs.unit == "ngram")
+        random = generator("pairs", language, *draw)
+        drawn = draw_pairs(chosen["label"], count, random, by_tokens=pairs.unit != "word")
         paired.append(drawn + sum(map(len, heard)))
         heard.append(chosen)
-    return Exposure([Stage(join(heard), np.concatenate(paired))])
+    return Stage(join(heard), np.concatenate(paired))
 
 
-def token_total(settings: Mixture, units: dict[str, Tokens]) -> int:
+def token_total(settings: Mixing, units: dict[str, Tokens]) -> int:
     """The most tokens, up to the setting, that any one language could supply alone."""
     return min(settings.tokens, *map(len, units.values()))
 
 
-def apportion(total: int, shares: Sequence[float]) -> list[int]:
-    """Whole numbers in the given proportions that sum to `total`."""
-    bounds = np.rint(total * np.cumsum([0, *shares]) / sum(shares))
-    return [int(part) for part in np.diff(bounds)]
+def apportion(total: int, weights: Iterable[float]) -> list[int]:
+    """Whole numbers in the given proportions that sum to `total`, by the largest remainder."""
+    parts = np.array(list(weights), float)
+    exact = parts / parts.sum() * total
+    whole = exact.astype(int)
+    whole[np.argsort(whole - exact, kind="stable")[: total - whole.sum()]] += 1
+    return whole.tolist()
 
 
 def most_frequent(tokens: Tokens, count: int, random: np.random.Generator) -> Tokens:
@@ -97,7 +122,11 @@ def most_frequent(tokens: Tokens, count: int, random: np.random.Generator) -> To
 
 def realised(exposure: Exposure) -> pd.DataFrame:
     """What each language really supplies: counts, and their shares in percent."""
-    stage = exposure.stages[0]
+    tables = {number: _realised(stage) for number, stage in enumerate(exposure.stages, 1)}
+    return pd.concat(tables, names=["stage"]).reset_index("stage", drop=len(tables) == 1)
+
+
+def _realised(stage: Stage) -> pd.DataFrame:
     tokens = stage.tokens.assign(
         seconds=stage.tokens["end"] - stage.tokens["start"],
         pairs=np.bincount(stage.pairs[:, 0], minlength=len(stage.tokens)),
@@ -111,5 +140,5 @@ def realised(exposure: Exposure) -> pd.DataFrame:
     return counts.join((100 * counts / counts.sum()).add_suffix("_share")).round(1).reset_index()
 
 
-def _shares(ratio: str) -> list[float]:
+def shares(ratio: str) -> list[float]:
     return [float(share) for share in ratio.split(":")]

@@ -1,11 +1,11 @@
 """Training sessions in a second language, after an upbringing in the first."""
 
 from pathlib import Path, PureWindowsPath
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from secondear.core.errors import UserError, some
 from secondear.core.exposure import Exposure, Stage
@@ -14,6 +14,7 @@ from secondear.core.settings import Settings
 from secondear.core.tables import read_table
 from secondear.core.tokens import Tokens
 from secondear.exposure.assimilation import respelt
+from secondear.exposure.mixture import Mixture, apportion
 from secondear.exposure.vcv import balanced, counted
 
 
@@ -30,6 +31,20 @@ class Sessions(Settings):
     assimilation: Path | None = None
     # The columns `session` and `token`, in the order heard; it replaces the balanced draw.
     heard: Path | None = None
+    # So many of the training talkers are drawn for each seed. None takes all.
+    talkers: int | None = Field(None, ge=1)
+    # Every order has the same tokens. In blocks, all of one talker's or consonant's come together.
+    order: Literal["interleaved", "by_talker", "by_consonant"] = "interleaved"
+    # What a listener that learns from pairs hears, before the sessions teach it categories.
+    upbringing: Mixture = Mixture(ratio="100:0")
+
+    @model_validator(mode="after")
+    def _drawn_or_listed(self) -> Self:
+        if self.heard and (self.talkers or self.order != "interleaved"):
+            raise ValueError(
+                "`heard` lists the tokens in order, so leave out `talkers` and `order`"
+            )
+        return self
 
 
 def native_exposure(first: Tokens) -> Exposure:
@@ -78,23 +93,18 @@ def _upbringing(settings: Sessions, first: Tokens, matrix: pd.DataFrame, seed: i
         shares = row.groupby("response")["proportion"].sum()
         if settings.initial == "nearest":
             shares = shares.nlargest(1)
-        for response, count in _apportion(shares, settings.initial_tokens).items():
+        counts = apportion(settings.initial_tokens, shares)
+        for response, count in zip(shares.index, counts, strict=True):
             pool = pools[response]
             order = generator("upbringing", seed, category, response).permutation(len(pool))
             drawn.append(pool.iloc[np.resize(order, count)].assign(category=category))
     return Stage(pd.concat(drawn, ignore_index=True))
 
 
-def _apportion(shares: pd.Series, total: int) -> pd.Series:
-    """Whole numbers in proportion to `shares` that sum to `total`, by the largest remainder."""
-    exact = shares / shares.sum() * total
-    whole = exact.astype(int)
-    whole[(exact - whole).nlargest(total - whole.sum()).index] += 1
-    return whole
-
-
 def _drawn(settings: Sessions, second: Tokens, seed: int) -> list[Tokens]:
     needed = settings.sessions * settings.per_consonant
+    if settings.talkers:
+        second = _of_some_talkers(second, settings.talkers, needed, seed)
     counts = second["label"].value_counts()
     if len(few := counts[counts < needed]):
         raise UserError(
@@ -110,7 +120,26 @@ def _drawn(settings: Sessions, second: Tokens, seed: int) -> list[Tokens]:
             for label, pool in second.groupby("label")
         ]
     )
+    if settings.order != "interleaved":
+        blocks = second["speaker" if settings.order == "by_talker" else "label"]
+        codes, names = pd.factorize(blocks, sort=True)
+        turns = generator("blocks", seed).permutation(len(names))[codes]
+        rows = rows.ravel()[np.argsort(turns[rows.ravel()], kind="stable")].reshape(rows.shape)
     return [second.iloc[order] for order in generator("order", seed).permuted(rows, axis=1)]
+
+
+def _of_some_talkers(second: Tokens, talkers: int, needed: int, seed: int) -> Tokens:
+    """The tokens of talkers drawn from those who have their share of every consonant."""
+    share = -(-needed // talkers)
+    fewest = pd.crosstab(second["speaker"], second["label"]).min(axis="columns")
+    if len(able := fewest.index[fewest >= share]) < talkers:
+        raise UserError(
+            f"exposure.talkers is {talkers}, so each needs {share:,} tokens of every consonant, "
+            f"and {len(able)} of the {len(fewest)} training talkers have that. Their rarest "
+            f"consonants have: {counted(fewest)}. Lower `sessions` or `per_consonant`, change "
+            "`talkers`, or add speech."
+        )
+    return second[second["speaker"].isin(generator("talkers", seed).permutation(able)[:talkers])]
 
 
 def _heard(path: Path, sessions: int, second: Tokens) -> list[Tokens]:

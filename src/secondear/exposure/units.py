@@ -1,4 +1,4 @@
-"""The stretches of speech that are paired: words, or runs of phones within words."""
+"""The stretches of speech that are paired: words, runs of phones within words, or VCVs."""
 
 from typing import Literal
 
@@ -13,8 +13,8 @@ from secondear.core.tokens import Tokens, join
 class Pairs(Settings):
     """How tokens of one type are paired."""
 
-    unit: Literal["word", "ngram"] = "word"
-    # Distinct pairs over all languages. Each is heard in both directions.
+    unit: Literal["word", "ngram", "vcv"] = "word"
+    # Distinct pairs over all languages, in each stage. Each is heard in both directions.
     count: PositiveInt = 100_000
     # Shorter words are not trained on. Test items are never filtered.
     min_seconds: NonNegativeFloat = 0.2
@@ -28,6 +28,9 @@ def units(tokens: Tokens, settings: Pairs) -> Tokens:
     """The tokens that may be trained on. Those with the same label are of one type."""
     if settings.unit == "ngram":
         return ngrams(tokens, settings)
+    if settings.unit == "vcv":
+        vcvs = tokens[tokens["tier"] == "vcv"]
+        return vcvs.assign(label=vcvs["pronunciation"])
     words = tokens[tokens["tier"] == "word"]
     spelled = words["pronunciation"]
     enough_phones = (spelled == "") | (spelled.str.count(" ") + 1 >= settings.min_phones)

@@ -10,8 +10,10 @@ from pydantic import TypeAdapter
 from secondear.core.errors import UserError, some
 from secondear.core.sequences import Sequences
 from secondear.core.tokens import Tokens
+from secondear.corpus.audio import audio_blocks
 from secondear.features.front_ends import FrontEnd
-from secondear.features.slicing import frame_spans
+from secondear.features.noise import Noise, NoisyCorpus
+from secondear.features.slicing import covered, frame_spans
 
 # Raised whenever the same tokens and front end would give other frames.
 VERSION = 1
@@ -20,13 +22,16 @@ _CHUNK = 1 << 18  # Frames held at once.
 _SLACK = 0.02  # Seconds by which a token may pass the last window: it ends short of the audio.
 
 
-def build_bank(tokens: Tokens, front_end: FrontEnd, folder: Path) -> None:
+def build_bank(
+    tokens: Tokens, front_end: FrontEnd, folder: Path, noise: Noise | None = None
+) -> None:
     """Analyse every recording of one corpus, and measure each speaker's labelled speech.
 
     Give all of the corpus's tokens, so that normalisation does not depend on what a task selects.
     """
     folder.mkdir(parents=True, exist_ok=True)
     width = front_end.stored
+    noisy = noise and NoisyCorpus(tokens, noise)
     starts, ends = tokens["start"].to_numpy(float), tokens["end"].to_numpy(float)
     speakers, names = pd.factorize(tokens["speaker"], sort=True)
     by_recording = tokens.groupby(["recording", "channel"], sort=False).indices
@@ -35,8 +40,10 @@ def build_bank(tokens: Tokens, front_end: FrontEnd, folder: Path) -> None:
     moments: dict[int, np.ndarray] = defaultdict(lambda: np.zeros((3, width)))
     with (folder / "frames.f32").open("w+b") as file:
         for (recording, channel), rows in by_recording.items():
-            count = 0
-            for block in front_end.stream(tokens["audio"].iat[rows[0]], int(channel)):
+            count, audio = 0, tokens["audio"].iat[rows[0]]
+            samples = audio_blocks(audio, channel=int(channel))
+            samples = noisy.added(samples, recording, channel) if noisy else samples
+            for block in front_end.stream(samples, audio):
                 file.write(np.ascontiguousarray(block).data)
                 count += len(block)
             file.flush()
@@ -46,7 +53,7 @@ def build_bank(tokens: Tokens, front_end: FrontEnd, folder: Path) -> None:
                 own = rows[speakers[rows] == speaker]
                 first, lengths, _ = _spans(starts[own], ends[own], count, front_end)
                 moments[speaker] += _moments(frames, first, first + lengths)
-                seconds[speaker] += _covered(starts[own], ends[own])
+                seconds[speaker] += _spoken_seconds(starts[own], ends[own])
             recordings.append((recording, channel, total, count))
             total += count
     columns = ["recording", "channel", "offset", "frames"]
@@ -143,15 +150,14 @@ def _moments(frames: np.ndarray, first: np.ndarray, stop: np.ndarray) -> np.ndar
     moments = np.zeros((3, frames.shape[1]))
     for at in range(first[0], stop[-1], _CHUNK):
         rows = np.arange(at, min(at + _CHUNK, stop[-1]))
-        inside = first.searchsorted(rows, "right") > stop.searchsorted(rows, "right")
-        values = frames[rows[inside]].astype(float)
+        values = frames[rows[covered(rows, first, stop)]].astype(float)
         moments[0] += len(values)
         moments[1] += np.einsum("ij->j", values)
         moments[2] += np.einsum("ij,ij->j", values, values)
     return moments
 
 
-def _covered(start: np.ndarray, end: np.ndarray) -> float:
+def _spoken_seconds(start: np.ndarray, end: np.ndarray) -> float:
     """The seconds that lie in at least one span."""
     start, end = np.sort(start), np.sort(end)
     return float(end[-1] - start[0] - (start[1:] - end[:-1]).clip(min=0).sum())

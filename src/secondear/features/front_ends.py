@@ -5,7 +5,7 @@ depends on where a token begins and ends.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, TypeAlias
 
@@ -54,10 +54,10 @@ class _FrontEnd(Settings):
         """(frames, dimensions) for each token, from its (frames, stored)."""
         return tokens
 
-    def stream(self, audio: str | Path, channel: int = 0) -> Iterator[np.ndarray]:
-        """`analyse` of a recording, a block at a time."""
+    def stream(self, blocks: Iterable[np.ndarray], audio: str | Path) -> Iterator[np.ndarray]:
+        """`analyse` of the recording `audio`, a block of its samples at a time."""
         held, heard = np.empty(0, np.float32), 0
-        for block in audio_blocks(audio, channel=channel):
+        for block in blocks:
             held, heard = np.concatenate([held, block]), heard + len(block)
             with np.errstate(over="ignore", invalid="ignore"):
                 frames = self.analyse(held)
@@ -73,7 +73,7 @@ class _FrontEnd(Settings):
 
     def of_file(self, audio: str | Path, channel: int = 0) -> np.ndarray:
         """(frames, dimensions) of a whole recording taken as one token, not normalised."""
-        frames = np.concatenate(list(self.stream(audio, channel)))
+        frames = np.concatenate(list(self.stream(audio_blocks(audio, channel=channel), audio)))
         return self.finish(Sequences(frames, np.array([0, len(frames)]))).data
 
 

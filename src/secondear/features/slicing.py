@@ -21,3 +21,8 @@ def frame_spans(
     first = np.ceil((np.asarray(start, float) - first_centre - _SAME_INSTANT) * rate).clip(min=0)
     last = np.floor((np.asarray(end, float) - first_centre + _SAME_INSTANT) * rate)
     return first.astype(np.int64), (last + 1 - first).clip(min=0).astype(np.int64)
+
+
+def covered(rows: np.ndarray, firsts: np.ndarray, stops: np.ndarray) -> np.ndarray:
+    """Whether each row lies in any span, given the spans' starts and stops, each sorted."""
+    return firsts.searchsorted(rows, "right") > stops.searchsorted(rows, "right")

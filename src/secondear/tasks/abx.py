@@ -1,15 +1,15 @@
-"""ABX discrimination of a contrast, in minimal-pair words or in phones."""
+"""ABX discrimination of a contrast, in minimal-pair words, in phones or in VCVs."""
 
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, model_validator
+from pydantic import Discriminator, Field, Tag, model_validator
 
-from secondear.core.errors import NoTrialsError
+from secondear.core.errors import NoTrialsError, some
 from secondear.core.keys import generator
-from secondear.core.percepts import PerceptKind, Percepts
-from secondear.core.task import Responses, Task, Trials
+from secondear.core.percepts import Percepts
+from secondear.core.task import Responses, Trials
 from secondear.core.tokens import Tokens
 from secondear.tasks.averaging import Order, average, averages
 from secondear.tasks.cells import (
@@ -19,26 +19,38 @@ from secondear.tasks.cells import (
     in_both_directions,
     list_triplets,
 )
-from secondear.tasks.contrasts import Phones, Position, Words, positions
-from secondear.tasks.space import Distance, Space
+from secondear.tasks.contrasts import (
+    PhoneClass,
+    Phones,
+    Position,
+    Words,
+    every_contrast,
+    positions,
+)
+from secondear.tasks.space import Discrimination
 from secondear.tasks.triplets import NEEDS, by_id, keep_used
 
 # Schatz's recipe. The fields' own defaults are for words, of which one token each is enough.
 _FOR_PHONES = {"speakers": "within", "min_group": 2, "both_directions": True}
 _LABELS = ["contrast", "position", "pair"]
 
+Contrasts = Annotated[
+    Annotated[tuple[tuple[str, str], ...], Field(min_length=1), Tag("pairs")]
+    | Annotated[PhoneClass, Tag("class")],
+    Discriminator(lambda given: "class" if isinstance(given, str) else "pairs"),
+]
 
-class AbxTask(Task):
+
+class AbxTask(Discrimination):
     """Is X nearer to A, which has the same phone or word, than to B, which has the other?
 
     A group is one speaker's tokens of one word, or of one phone between the same neighbours.
     """
 
-    takes: ClassVar[tuple[PerceptKind, ...]] = ("vectors", "frames")
-
     kind: Literal["abx"] = "abx"
-    unit: Literal["word", "phone"] = "word"
-    contrasts: tuple[tuple[str, str], ...] = Field(min_length=1)
+    unit: Literal["word", "phone", "vcv"] = "word"
+    # Pairs of phones, or every pair of the speech's consonants, of its vowels, or of both.
+    contrasts: Contrasts
     position: Position = "any"
     # Who speaks X in the main score. The other choice is reported as a variant.
     speakers: Literal["across", "within"] = "across"
@@ -48,7 +60,6 @@ class AbxTask(Task):
     # How many other speakers give X to each group.
     x_speakers: int | None = Field(10, ge=1)
     both_directions: bool = False
-    distance: Distance = "angular"
     order: Order = "speakers-first"
     # Every triplet is scored; this many, across and within speakers each, are also listed.
     max_listed: int = Field(50_000, ge=1)
@@ -62,13 +73,26 @@ class AbxTask(Task):
 
     @model_validator(mode="after")
     def _consistent(self) -> "AbxTask":
-        if len({frozenset(pair) for pair in self.contrasts if len(set(pair)) == 2}) < len(
-            self.contrasts
-        ):
+        if len({frozenset(pair) for pair in self.named if len(set(pair)) == 2}) < len(self.named):
             raise ValueError("each contrast needs two different phones, and may be given only once")
         if self.max_group and self.max_group < self.min_group:
             raise ValueError("max_group is below min_group")
         return self
+
+    @property
+    def named(self) -> tuple[tuple[str, str], ...]:
+        """The contrasts that are asked for one by one."""
+        return () if isinstance(self.contrasts, str) else self.contrasts
+
+    def describe(self) -> str:
+        units = {"word": "minimal pairs", "phone": "phones in like contexts", "vcv": "VCVs"}
+        named = ", ".join(f"[{one}]-[{other}]" for one, other in self.named)
+        among = "consonants and of vowels" if self.contrasts == "all" else self.contrasts
+        return (
+            f"ABX error was measured {self.speakers} speakers on {units[self.unit]}, for "
+            f"{named or f'every pair of {among}'} (position: {self.position.replace('_', ' ')}), "
+            f"by {self.distance} distance, averaging {self.order.replace('-', ' ')}."
+        )
 
     def trials(self, tokens: Tokens) -> Trials:
         items, absent = self._items(tokens)
@@ -93,10 +117,9 @@ class AbxTask(Task):
 
         placed = cells[self._placed(cells)]
         main = placed[placed["speakers"] == self.speakers]
-        for contrast, found in items.groupby("contrast"):
-            if not (main["contrast"] == contrast).any():
-                absent[str(contrast)] = self._why_none(found)
-        notes = [f"No trials for {contrast}. {why}" for contrast, why in absent.items()]
+        for contrast, found in items[~items["contrast"].isin(main["contrast"])].groupby("contrast"):
+            absent[str(contrast)] = self._why_none(found) if self.named else ""
+        notes = self._absences(absent)
         if main.empty:
             raise NoTrialsError("\n".join(notes))
 
@@ -130,7 +153,7 @@ class AbxTask(Task):
         return Trials(kept, counts.assign(in_score=self._placed(counts)), tables, notes)
 
     def respond(self, trials: Trials, percepts: Percepts) -> Responses:
-        space = Space.of(percepts, trials.tokens, self.distance)
+        space = self.space(percepts, trials.tokens)
         groups = Groups(trials.tables["members"]["token"].to_numpy(), trials.tables["groups"])
         cells = space.score(groups, trials.tables["cells"])
         placed = cells[self._placed(cells)]
@@ -157,9 +180,10 @@ class AbxTask(Task):
 
     def _items(self, tokens: Tokens) -> tuple[pd.DataFrame, dict[str, str]]:
         """The items of every contrast that has some, and why each other contrast has none."""
-        units = Words(tokens) if self.unit == "word" else Phones(tokens)
-        found, absent = [], {}
-        for contrast in self.contrasts:
+        units = Words(tokens) if self.unit == "word" else Phones(tokens, self.unit)
+        found, absent, asked = [], {}, self.contrasts
+        count = (tokens["tier"] == self.unit).sum()
+        for contrast in every_contrast(units.inventory, asked) if isinstance(asked, str) else asked:
             name = "-".join(contrast)
             try:
                 items = units.items(contrast)
@@ -167,13 +191,20 @@ class AbxTask(Task):
                 absent[name] = str(error)
                 continue
             if items.empty:
-                count = (tokens["tier"] == self.unit).sum()
                 absent[name] = f"The {count:,} {self.unit} tokens have 0 {self._pairs} for it."
             else:
                 found.append(items.assign(contrast=name, position=positions(items, self.position)))
         if not found:
-            raise NoTrialsError("\n".join(f"No trials for {c}. {why}" for c, why in absent.items()))
+            raise NoTrialsError("\n".join(self._absences(absent)) or "No two phones contrast.")
         return pd.concat(found, ignore_index=True), absent
+
+    def _absences(self, absent: dict[str, str]) -> list[str]:
+        if self.named or not absent:
+            return [f"No trials for {contrast}. {why}" for contrast, why in absent.items()]
+        return [
+            f"{len(absent):,} contrasts have no {self._pairs} that can be scored {self.speakers} "
+            f"speakers in position '{self.position}': {some(sorted(absent), 20)}."
+        ]
 
     @property
     def _pairs(self) -> str:

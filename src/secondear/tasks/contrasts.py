@@ -6,6 +6,7 @@ Both come as *items*: a row per token and pair, with `token` (its row position),
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import combinations
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -13,18 +14,22 @@ import pandas as pd
 
 from secondear.core.errors import NoTrialsError
 from secondear.core.tokens import PAUSE, Tokens
-from secondear.corpus.phones import find_phone, is_vowel
+from secondear.corpus.phones import canonical, find_phone, is_vowel
 
+PhoneClass: TypeAlias = Literal["all", "consonants", "vowels"]
 Position: TypeAlias = Literal[
     "any", "before_vowel", "before_consonant", "final", "initial", "after_vowel", "between_vowels"
 ]
 
 
 class Phones:
-    """The phone tier, grouped by the neighbours of each phone."""
+    """Phones, grouped by their neighbours; or VCVs, whose vowels are their consonant's."""
 
-    def __init__(self, tokens: Tokens) -> None:
-        self.tokens = tier(tokens, "phone")
+    def __init__(self, tokens: Tokens, unit: str) -> None:
+        self.tokens = tier(tokens, unit)[["label", "speaker", "previous", "next", "pronunciation"]]
+        if unit == "vcv":
+            phones = self.tokens["pronunciation"].str.split()
+            self.tokens = self.tokens.assign(previous=phones.str[0], next=phones.str[-1])
         self.inventory = self.tokens["label"].unique().tolist()
 
     def items(self, contrast: tuple[str, str]) -> pd.DataFrame:
@@ -51,10 +56,13 @@ class Words:
         self.speakers = tokens["speaker"].to_numpy()
         self.spellings = tokens["label"].str.lower().to_numpy()
         said = words.groupby("pronunciation").indices
-        self.said = {
-            tuple(str(text).split()): words.index.to_numpy()[n] for text, n in said.items()
-        }
-        self.inventory = sorted({phone for phones in self.said for phone in phones})
+        # For each phone, what comes before and after it in a word, and that word's tokens.
+        self.frames = defaultdict(list)
+        for order, (text, positions) in enumerate(said.items()):
+            phones, rows = tuple(str(text).split()), words.index.to_numpy()[positions]
+            for n, phone in enumerate(phones):
+                self.frames[phone].append(((order, n), phones[:n], phones[n + 1 :], phone, rows))
+        self.inventory = sorted(self.frames)
         if not self.inventory:
             raise NoTrialsError(
                 f"None of the {len(words):,} words has a pronunciation, so minimal pairs cannot "
@@ -65,10 +73,8 @@ class Words:
         sides = _sides(contrast, self.inventory)
         frames: dict[tuple[tuple[str, ...], ...], tuple[list[int], ...]]
         frames = defaultdict(lambda: ([], []))
-        for phones, rows in self.said.items():
-            for n, phone in enumerate(phones):
-                if phone in sides:
-                    frames[phones[:n], phones[n + 1 :]][sides[phone]].extend(rows.tolist())
+        for _, left, right, phone, rows in sorted(f for own in sides for f in self.frames[own]):
+            frames[left, right][sides[phone]].extend(rows.tolist())
         pairs = []
         for (left, right), both in frames.items():
             if not all(both):
@@ -87,6 +93,14 @@ class Words:
             for side in (0, 1):
                 found += [(n, self.speakers[n], side, pair, before, after) for n in kept[side]]
         return pd.DataFrame(found, columns=["token", "speaker", "side", "pair", "before", "after"])
+
+
+def every_contrast(inventory: Iterable[str], among: PhoneClass) -> list[tuple[str, str]]:
+    """Each pair of consonants, each pair of vowels, or both."""
+    phones = sorted({canonical(phone) for phone in inventory})
+    vocalic = {"consonants": [False], "vowels": [True], "all": [False, True]}[among]
+    classes = ([phone for phone in phones if is_vowel(phone) == wanted] for wanted in vocalic)
+    return [pair for members in classes for pair in combinations(members, 2)]
 
 
 def tier(tokens: Tokens, name: str) -> Tokens:

@@ -21,6 +21,11 @@ class IdentificationTask(Task):
     # Tokens of each consonant, balanced for stress, vowel context and talker. None takes all.
     per_consonant: int | None = Field(None, ge=1)
 
+    def describe(self) -> str:
+        tokens = "each session's tokens" if self.source == "next_stage" else f"{self.source} tokens"
+        count = f" ({self.per_consonant} of each consonant)" if self.per_consonant else ""
+        return f"listeners named the consonant of {tokens}{count}; consonants weigh the same."
+
     def trials(self, tokens: Tokens) -> Trials:
         vcvs = tokens[tokens["tier"] == "vcv"].reset_index(drop=True)
         if vcvs.empty:

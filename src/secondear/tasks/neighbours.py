@@ -1,6 +1,6 @@
 """ABX discrimination of words from their neighbours, by phone edit distance."""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -8,21 +8,19 @@ from pydantic import Field, PositiveInt, model_validator
 
 from secondear.core.errors import NoTrialsError, suggest
 from secondear.core.keys import generator
-from secondear.core.percepts import PerceptKind, Percepts
-from secondear.core.task import Responses, Task, Trials
+from secondear.core.percepts import Percepts
+from secondear.core.task import Responses, Trials
 from secondear.core.tokens import Tokens
 from secondear.tasks import lexicon
 from secondear.tasks.averaging import averages
 from secondear.tasks.cells import codes
 from secondear.tasks.contrasts import tier
-from secondear.tasks.space import Distance, Space
+from secondear.tasks.space import Discrimination
 from secondear.tasks.triplets import NEEDS, by_id, keep_used
 
 
-class NeighbourAbxTask(Task):
+class NeighbourAbxTask(Discrimination):
     """A and X are one word, and B is an unrelated word a few phone edits away."""
-
-    takes: ClassVar[tuple[PerceptKind, ...]] = ("vectors", "frames")
 
     kind: Literal["abx_neighbours"] = "abx_neighbours"
     edit_distances: tuple[PositiveInt, ...] = Field((1, 2, 3, 4), min_length=1)
@@ -38,7 +36,6 @@ class NeighbourAbxTask(Task):
     # phones that it is known not to tell apart.
     other_language: str | None = None
     merged: tuple[tuple[str, str], ...] = ()
-    distance: Distance = "angular"
     seed: int = 0
 
     @model_validator(mode="after")
@@ -59,6 +56,12 @@ class NeighbourAbxTask(Task):
         return {
             code: (lexicon.stemmer_of(code), own) for code, own in lexicon.inventories().items()
         }
+
+    def describe(self) -> str:
+        return (
+            "ABX error was measured on unrelated words of like duration, by their edit distance in "
+            f"phones, with {self.distance} distance between percepts."
+        )
 
     def trials(self, tokens: Tokens) -> Trials:
         from secondear.tasks.competitors import find_triplets
@@ -100,7 +103,7 @@ class NeighbourAbxTask(Task):
         return Trials(kept, pd.DataFrame(counts, columns=columns), tables, notes + more)
 
     def respond(self, trials: Trials, percepts: Percepts) -> Responses:
-        answers = Space.of(percepts, trials.tokens, self.distance).answer(trials.tables["triplets"])
+        answers = self.space(percepts, trials.tokens).answer(trials.tables["triplets"])
         contrasts = trials.tables["contrasts"]
         across = answers[answers["speakers"] == "across"]
         single = across[across["distance"] == 1]

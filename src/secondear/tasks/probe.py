@@ -34,6 +34,12 @@ class ProbeTask(Task):
     projected: int = Field(200, ge=1)
     seed: int = 0
 
+    def describe(self) -> str:
+        return (
+            f"logistic regression told the language of up to {self.words:,} words each, of which "
+            f"{self.test_share:.0%} were held out to score it."
+        )
+
     def trials(self, tokens: Tokens) -> Trials:
         rng = generator("probe", self.seed)
         words = tier(tokens, "word").sample(frac=1, random_state=rng)

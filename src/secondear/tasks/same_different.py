@@ -1,6 +1,6 @@
 """The same-different task: are tokens of one type nearer to each other than to the rest?"""
 
-from typing import ClassVar, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -8,21 +8,19 @@ from pydantic import Field
 
 from secondear.core.errors import NoTrialsError
 from secondear.core.keys import generator
-from secondear.core.percepts import PerceptKind, Percepts
-from secondear.core.task import Responses, Task, Trials
+from secondear.core.percepts import Percepts
+from secondear.core.task import Responses, Trials
 from secondear.core.tokens import Tokens
 from secondear.tasks.cells import codes
 from secondear.tasks.contrasts import tier
-from secondear.tasks.space import Distance, Space
+from secondear.tasks.space import Discrimination
 from secondear.tasks.triplets import by_id
 
 _ROWS_AT_ONCE = 256
 
 
-class SameDifferentTask(Task):
+class SameDifferentTask(Discrimination):
     """The average precision of all pairs of tokens, ranked by distance."""
-
-    takes: ClassVar[tuple[PerceptKind, ...]] = ("vectors", "frames")
 
     kind: Literal["same_different"] = "same_different"
     source: Literal["test", "dev", "next_stage"] = "dev"
@@ -31,8 +29,13 @@ class SameDifferentTask(Task):
     # Types that repeat are drawn at random, with up to `per_type` tokens each, to fill `tokens`.
     tokens: int = Field(3000, ge=4, le=50_000)
     per_type: int = Field(10, ge=2, le=100)
-    distance: Distance = "angular"
     seed: int = 0
+
+    def describe(self) -> str:
+        return (
+            f"all pairs of up to {self.tokens:,} {self.source} tokens were ranked by "
+            f"{self.distance} distance, and scored by the average precision of same-type pairs."
+        )
 
     def trials(self, tokens: Tokens) -> Trials:
         units = tier(tokens, self.unit)
@@ -66,7 +69,7 @@ class SameDifferentTask(Task):
         return Trials(chosen, counts, {"pairs": table}, absent if len(counts) < 2 else [])
 
     def respond(self, trials: Trials, percepts: Percepts) -> Responses:
-        space = Space.of(percepts, trials.tokens, self.distance)
+        space = self.space(percepts, trials.tokens)
         among, pairs = _Pairs(trials.tokens), trials.tables["pairs"]
         distance = space.from_first(pairs[["a", "b"]].to_numpy())[:, 0].astype(np.float32)
         across = among.speaker[pairs["a"]] != among.speaker[pairs["b"]]

@@ -5,15 +5,16 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
+from pydantic import Field
 from threadpoolctl import ThreadpoolController
 
 from secondear.core.errors import UserError, some, suggest
-from secondear.core.percepts import Percepts
-from secondear.core.sequences import Sequences
+from secondear.core.percepts import PerceptKind, Percepts
+from secondear.core.task import Task
 from secondear.core.tokens import Tokens
 from secondear.tasks.cells import Groups, spans
 
@@ -23,6 +24,9 @@ if TYPE_CHECKING:
 # In the order of the kernels' constants.
 Distance: TypeAlias = Literal["angular", "euclidean", "kl_symmetric", "identical"]
 DISTANCES = get_args(Distance)
+# Summed over frames, log-likelihoods make nearly every posterior 0 or 1. Speech recognisers
+# soften them by this factor.
+POSTERIOR_SCALE = 0.1
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,16 @@ class Space:
     source: "Source"
 
     @classmethod
-    def of(cls, percepts: Percepts, tokens: Tokens, distance: Distance) -> "Space":
-        values = percepts.values
+    def of(
+        cls, percepts: Percepts, tokens: Tokens, distance: Distance, scale: float = POSTERIOR_SCALE
+    ) -> "Space":
+        """Scores, times `scale`, become posteriors, and their distance is always kl_symmetric."""
+        if percepts.kind == "scores":
+            odds = np.exp(scale * (percepts.array - percepts.array.max(axis=1, keepdims=True)))
+            percepts, distance = Percepts(odds / odds.sum(axis=1, keepdims=True)), "kl_symmetric"
+        values = percepts.frames
         if len(values) != len(tokens):
             raise UserError(f"There are {len(values):,} percepts for {len(tokens):,} tokens.")
-        if not isinstance(values, Sequences):
-            values = Sequences(values, np.arange(len(values) + 1))
         return cls.of_spans(
             values.data, values.offsets[:-1], values.lengths, tokens["id"], distance
         )
@@ -109,6 +117,18 @@ class Space:
             per_thread=8,
         )
         return cells.assign(error=50 * doubled / cells["triplets"].to_numpy())
+
+
+class Discrimination(Task):
+    """A task that needs only the distances between percepts, and so takes them of any kind."""
+
+    takes: ClassVar[tuple[PerceptKind, ...]] = ("vectors", "frames", "scores")
+
+    distance: Distance = "angular"
+    posterior_scale: float = Field(POSTERIOR_SCALE, gt=0, le=1e6)
+
+    def space(self, percepts: Percepts, tokens: Tokens) -> Space:
+        return Space.of(percepts, tokens, self.distance, self.posterior_scale)
 
 
 def threads() -> int:

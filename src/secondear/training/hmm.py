@@ -37,8 +37,7 @@ class SessionsModule(pl.LightningDataModule):
         work = np.cumsum([sum(len(part.phones) for part in self.heard(n)) for n in stages])
         for stage in stages[self.first :]:
             parts = self.heard(stage)
-            offsets = np.concatenate([[0], *(part.frames.lengths for part in parts)]).cumsum()
-            frames = Sequences(np.concatenate([part.frames.data for part in parts]), offsets)
+            frames = Sequences.join([part.frames for part in parts])
             phones = np.concatenate([part.phones for part in parts])
             yield Lesson(stage, vcv.Vcvs(frames, phones), float(work[stage] / work[-1]))
 

@@ -1,0 +1,33 @@
+# On aligned natural speech:
+#   secondear run compare --train ja=PATH --train en=PATH --test en=PATH
+extends: consonants-natural
+title: "Listeners compared: Japanese ears on English consonants"
+description: >-
+  Every listener starts from Japanese, is taught the same English VCVs session by session, and takes
+  the same tasks. GMM-HMMs discriminate by their posteriors. The others keep their percepts as they
+  are, and identify by the exemplars that they have been taught.
+
+# Every listener's features are normalised by speaker, so that this does not decide the ranking.
+listener:
+  front_end: {normalisation: speaker}
+
+# Or prototypes.
+categories: {rule: exemplars}
+
+grid:
+  strategy: null
+  # Add a pretrained model with: --set 'grid.listener={wav2vec2: {kind: huggingface}}'
+  listener:
+    hmm: {kind: hmm}
+    cae: {kind: cae}
+    autoencoder: {kind: autoencoder}
+    contrastive: {kind: contrastive}
+    mfcc: {kind: mfcc}
+    downsample: {kind: downsample}
+
+tasks:
+  # Every pair of consonants between the same two vowels, before the sessions and after them.
+  abx_before: {kind: abx, unit: vcv, contrasts: consonants, stages: first}
+  abx_after: {kind: abx, unit: vcv, contrasts: consonants, stages: last}
+
+analysis: compare

@@ -1,0 +1,34 @@
+title: "Contrast map: what Japanese listeners will find hard in English"
+description: >-
+  Every contrast between two English consonants or two vowels, ranked by how much more a model raised
+  on Japanese errs than one raised on English.
+
+# The profiles smoke, quick and paper, from conf/profiles/cae.yaml.
+sizes: cae
+
+# The first language, then the second.
+languages: [ja, en]
+test_language: en
+
+# Common words, each said by every test voice.
+synthesis:
+  test: {words: 1000, tokens_per_word: 6}
+
+exposure: {kind: mixture}
+listener: {kind: cae}
+
+grid:
+  ratio: [100:0, 0:100]
+
+tasks:
+  words: {kind: abx, unit: word, contrasts: all}
+  # Phones between the same neighbours cover the contrasts that have too few minimal pairs.
+  phones: {kind: abx, unit: phone, contrasts: all, speakers: across, min_group: 1}
+  development: {kind: same_different}
+
+analysis: contrast-map
+
+profiles:
+  smoke:
+    synthesis:
+      test: {words: 150, tokens_per_word: 3}

@@ -1,0 +1,78 @@
+"""A report's methods paragraph, written from the settings that were used."""
+
+from collections.abc import Iterable, Iterator
+
+from secondear.core.errors import UserError
+from secondear.core.task import QUIET
+from secondear.corpus.synthesis import read_language
+from secondear.experiment.plan import Plan, Run
+from secondear.exposure.mixture import History, Mixing
+from secondear.exposure.sessions import Sessions
+from secondear.exposure.units import Pairs
+
+_UNITS = {"word": "word", "ngram": "phone n-gram", "vcv": "VCV"}
+_ORDERS = {"by_talker": "blocked by talker", "by_consonant": "blocked by consonant"}
+# More ways than this to say one thing come from a numeric factor, whose levels are listed anyway.
+_MOST_VARIANTS = 8
+
+
+def methods(plan: Plan) -> list[str]:
+    experiment = plan.experiment
+    names = [display_name(language) for language in experiment.languages]
+    runs = [run for run in plan.runs if run.upbringings]
+    varied = [f"{name} ({', '.join(map(str, levels))})" for name, levels in plan.factors.items()]
+    grid = f"The experiment varied {' and '.join(varied)}, with" if varied else "There were"
+    sentences = [
+        *_variants(run.learner.listener.describe() for run in runs),
+        *_variants(sentence for run in runs for sentence in _heard(run, names)),
+        *_variants(run.pupil.categories.describe() for run in runs if run.pupil),
+        f"{grid} {experiment.seeds} seed(s).",
+    ]
+    for name, task in experiment.tasks.items():
+        sentences.append(f"In the task {name}, {task.describe()}")
+        if levels := [f"{snr:g}" for snr in task.snr if snr != QUIET]:
+            masker = getattr(task.noise, "name", task.noise).replace("_", "-")
+            sentences.append(f"Noise ({masker}) was added at SNRs of {', '.join(levels)} dB.")
+    return sentences
+
+
+def display_name(language: str) -> str:
+    try:
+        return read_language(language).name
+    except UserError:
+        return language
+
+
+def _variants(sentences: Iterable[str]) -> list[str]:
+    distinct = list(dict.fromkeys(sentences))
+    if len(distinct) > _MOST_VARIANTS:
+        return [distinct[0], "Other conditions differed from that by the factors below."]
+    return distinct
+
+
+def _heard(run: Run, names: list[str]) -> Iterator[str]:
+    exposure, pairs = run.settings.exposure, run.settings.pairs
+    if not isinstance(exposure, Sessions):
+        yield _mixed(exposure, pairs, names, "Each model")
+        return
+    if run.upbringings[1:]:
+        who = f"First, a listener that learns from pairs (at {exposure.upbringing.ratio})"
+        yield _mixed(exposure.upbringing, pairs, names, who)
+    drawn = f" of {exposure.per_consonant} tokens of each consonant"
+    drawn += f", from {exposure.talkers} talker(s)" if exposure.talkers else ""
+    drawn += f", {_ORDERS[exposure.order]}" if exposure.order in _ORDERS else ""
+    yield (
+        f"Listeners began with {exposure.initial_tokens} {names[0]} tokens for each {names[1]} "
+        f"consonant, then had {exposure.sessions} sessions in {names[1]}"
+        f"{', as listed' if exposure.heard else drawn}."
+    )
+
+
+def _mixed(exposure: Mixing, pairs: Pairs, names: list[str], who: str) -> str:
+    unit = _UNITS[pairs.unit]
+    if isinstance(exposure, History):
+        who = f"In each stage of the history {', '.join(exposure.ratios)}, a model"
+    return (
+        f"{who} heard up to {exposure.tokens:,} of the most frequent {unit} tokens and "
+        f"{pairs.count:,} pairs of the same {unit}, divided between {' and '.join(names)}."
+    )
