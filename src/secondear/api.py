@@ -10,6 +10,7 @@ import pandas as pd
 from secondear.analysis.fit import columns
 from secondear.analysis.fit.compare import Fit, compare_models
 from secondear.analysis.fit.settings import FitSettings
+from secondear.analysis.settings import Learning
 from secondear.analysis.statistics import mixed_model as stats
 from secondear.core.errors import UserError, some, suggest
 from secondear.core.percepts import Percepts
@@ -23,16 +24,17 @@ from secondear.corpus.problems import Problem
 from secondear.corpus.settings import ReadSettings
 from secondear.corpus.stimuli import read_stimuli
 from secondear.experiment import config
-from secondear.experiment.trained import open_model
-from secondear.features.front_ends import HtkMfcc, KaldiMfcc
+from secondear.experiment.trained import Model, open_model
+from secondear.features.files import mfcc
 from secondear.tasks import listed
 from secondear.tasks.own_features import score_abx as abx
 from secondear.tasks.space import Distance
 
 if TYPE_CHECKING:
     from secondear.experiment.run import Outcome
+    from secondear.experiment.search.run import Outcome as SearchOutcome
 
-__all__ = ["UserError", "abx", "stats", "write_table"]
+__all__ = ["abx", "mfcc", "stats", "write_table"]
 
 Location: TypeAlias = str | Path
 Corpora: TypeAlias = Mapping[str, Location | list[Location]]
@@ -53,16 +55,8 @@ def check_corpus(path: Location, **settings: Any) -> pd.DataFrame:
     return pd.DataFrame(list(problems), columns=Problem._fields)
 
 
-def mfcc(audio: Location, kind: str = "kaldi", channel: int = 0) -> np.ndarray:
-    """(frames, coefficients) of one file at 100 Hz, not normalised."""
-    kinds = {"kaldi": KaldiMfcc(), "htk": HtkMfcc()}
-    if kind not in kinds:
-        raise UserError(f"'{kind}' is not a kind of MFCC. {suggest(kind, kinds)}")
-    return kinds[kind].of_file(audio, channel)
-
-
 def embed(
-    model: Location,
+    model: Model,
     speech: Location | Tokens,
     tier: str | None = None,
     pool: bool = False,
@@ -81,7 +75,7 @@ def embed(
 
 
 def score_trials(
-    model: Location,
+    model: Model,
     speech: Location | Tokens,
     trials: Location | pd.DataFrame,
     tier: str | None = None,
@@ -105,19 +99,19 @@ def score_trials(
 
 def fit(
     trials: Location | pd.DataFrame,
-    run: Mapping[str, Location] | None = None,
+    run: Mapping[str, Model] | None = None,
     speech: Location | Tokens | None = None,
     hearing: Mapping[str, Any] | None = None,
     **settings: Any,
 ) -> Fit:
     """How well models predict people's ABX answers. `settings` are those of `secondear fit`.
 
-    `run` gives a name to each trained model that is to hear `speech`, and `hearing` holds the
+    `run` gives a name to each model that is to hear `speech`, and `hearing` holds the
     options of `score_trials`.
     """
     how, run = validate(FitSettings, settings, "fit"), run or {}
     if bool(run) == (speech is None):
-        raise UserError("Give --run and --speech together: trained models, and what they hear.")
+        raise UserError("Give --run and --speech together: the models, and what they hear.")
     where = "the table" if isinstance(trials, pd.DataFrame) else str(trials)
     table = columns.load(trials, how, where)
     if speech is not None:
@@ -131,6 +125,21 @@ def fit(
             answers = score_trials(model, tokens, heard, **(hearing or {}))
             table = table.assign(**{name: answers["delta"]}, **answers.filter(["synthetic"]))
     return compare_models(table, how, where, list(run))
+
+
+def fit_learners(outcome: "Outcome", answers: Location, **settings: Any) -> dict[str, pd.DataFrame]:
+    """How well a run's session learners follow people's identification answers.
+
+    The tables are the report's fit-*.csv, and `sessions`. `settings` are those of `learning`.
+    """
+    from secondear.analysis.learners import compare_learners
+    from secondear.experiment.progress import say
+
+    how = validate(Learning, settings, "fit_learners")
+    tables, notes = compare_learners(outcome.results, outcome.tables, Path(answers), how)
+    for note in notes:
+        say(f"note: {note}")
+    return tables
 
 
 def run(
@@ -148,16 +157,43 @@ def run(
     """
     from secondear.experiment.run import describe_failures, run
 
-    overrides = {
-        f"{role}.{language}": [str(path) for path in (own if isinstance(own, list) else [own])]
-        for role, corpora in {"train": train, "test": test, "dev": dev}.items()
-        for language, own in (corpora or {}).items()
-    }
-    loaded = config.load(experiment, profile, {**overrides, **(settings or {})})
+    loaded = config.load(experiment, profile, _overrides(settings, train=train, test=test, dev=dev))
     outcome = run(loaded, Path(out or Path("results") / loaded.name))
     if outcome.failed:
         raise UserError(describe_failures(outcome.failed))
     return outcome
+
+
+def search(
+    name: Location = "cae",
+    trials: int | None = None,
+    profile: str = "quick",
+    train: Corpora | None = None,
+    test: Corpora | None = None,
+    dev: Corpora | None = None,
+    settings: Mapping[str, Any] | None = None,
+    out: Location | None = None,
+) -> "SearchOutcome":
+    """As `secondear search`. `trials` is the study's total, so a second call extends the first."""
+    from secondear.experiment.run import describe_failures
+    from secondear.experiment.search.run import run
+    from secondear.experiment.search.settings import load
+
+    overrides = _overrides(settings, train=train, test=test, dev=dev)
+    request = load(name, profile, overrides | ({} if trials is None else {"search.trials": trials}))
+    outcome = run(request, Path(out or Path("results") / f"search-{request.search.name}"))
+    if outcome.failed:
+        raise UserError(describe_failures(outcome.failed, "trial"))
+    return outcome
+
+
+def _overrides(settings: Mapping[str, Any] | None, **roles: Corpora | None) -> dict[str, Any]:
+    corpora = {
+        f"{role}.{language}": [str(path) for path in (own if isinstance(own, list) else [own])]
+        for role, given in roles.items()
+        for language, own in (given or {}).items()
+    }
+    return {**corpora, **(settings or {})}
 
 
 def _speech(speech: Location | Tokens) -> Tokens:

@@ -1,4 +1,4 @@
-"""`secondear embed`: a trained listener hears new speech."""
+"""`secondear embed`: a listener hears new speech."""
 
 import sys
 from pathlib import Path
@@ -11,7 +11,11 @@ from secondear.cli.corpus import Changes, read_settings
 
 def embed(
     model: Annotated[
-        str, Argument(help="A run's name, a key from models.csv, or a checkpoint folder.")
+        str,
+        Argument(
+            help="A run's name, a key from models.csv, or a checkpoint folder. For a listener "
+            "that learns nothing, its kind (mfcc, downsample, huggingface) or a YAML file of it."
+        ),
     ],
     speech: Annotated[Path, Argument(help="A corpus, a folder of audio files, or one file.")],
     out: Annotated[Path | None, Option(help="A CSV file.", show_default="stdout")] = None,

@@ -31,17 +31,13 @@ def features(
     """
     import numpy as np
 
-    from secondear.core.settings import validate
-    from secondear.features.front_ends import HtkMfcc, KaldiMfcc
+    from secondear.features.files import mfcc
 
     options = {"dither": dither, "energy_floor": energy_floor, "use_energy": use_energy}
     given = {name: value for name, value in options.items() if value is not None}
-    if given and kind is Kind.htk:
-        raise UserError(f"--{next(iter(given)).replace('_', '-')} applies only to --kind kaldi.")
     if out.suffix != ".npy":  # Also keeps a second recording from being taken for the output.
         raise UserError(f"The output's name must end in .npy, and {out} does not.")
-    front_end = HtkMfcc() if kind is Kind.htk else validate(KaldiMfcc, given, "features")
-    frames = front_end.of_file(audio, channel)
+    frames = mfcc(audio, kind.value, channel, **given)
     try:
         out.parent.mkdir(parents=True, exist_ok=True)
         np.save(out, frames)

@@ -1,26 +1,31 @@
-"""A trained listener outside its experiment: find it again, and let it hear new speech."""
+"""A listener outside its experiment: find it again, and let it hear new speech."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
+from importlib.metadata import entry_points
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
-from pydantic import PositiveInt
+from pydantic import PositiveInt, field_validator
 
 from secondear.core.errors import UserError, suggest
-from secondear.core.listener import Context
+from secondear.core.listener import Context, Listener
 from secondear.core.percepts import Percepts
-from secondear.core.settings import Settings, validate
+from secondear.core.settings import Settings, read_yaml, validate
 from secondear.core.store import Step, store_root
 from secondear.core.text import read_text
 from secondear.core.tokens import Tokens
 from secondear.experiment.board import posted_boards
+from secondear.experiment.config import anchored
 from secondear.experiment.schema import AnyListener
 from secondear.experiment.steps import MODEL, require_enough_speech
 from secondear.features.bank import FeatureBank, build_bank
 
 CARD = "listener.json"
+
+Model: TypeAlias = str | Path | Mapping[str, Any]
 
 
 class Card(Settings):
@@ -34,6 +39,11 @@ class Card(Settings):
     seed: int
     # Whether it was raised on synthetic speech.
     synthetic: bool
+
+    @field_validator("listener")
+    @classmethod
+    def _pinned(cls, listener: Listener) -> Listener:
+        return listener.pinned()
 
     def step(self) -> Step:
         return Step.of("listener", self, self._write)
@@ -50,6 +60,8 @@ class Trained:
     def perceive(self, tokens: Tokens, of: Tokens, pool: bool, stage: int | None) -> Percepts:
         """The percepts of `tokens`, normalised as in training by all the speech `of` the corpus."""
         listener, last = self.card.listener, self.card.stages - 1
+        if listener.learns_from == "nothing":  # It is the same after every session.
+            stage = None
         if stage is not None and not 0 <= stage <= last:
             raise UserError(f"This model has the snapshots 0 to {last}, and not {stage}.")
         front_end: Any = listener.front_end
@@ -65,8 +77,17 @@ class Trained:
         return percepts
 
 
-def open_model(model: str | Path) -> Trained:
-    """By its run's name in MLflow, its key in models.csv, or a downloaded `checkpoint` folder."""
+def open_model(model: Model) -> Trained:
+    """By its run's name in MLflow, its key in models.csv, or a downloaded `checkpoint` folder.
+
+    A listener that learns nothing needs no run: its kind, its settings or a YAML file of them do.
+    """
+    if isinstance(model, Mapping):
+        return _untrained(dict(model), "The model")
+    if model in _kinds():
+        return _untrained({"kind": model}, str(model))
+    if (file := Path(model).expanduser()).suffix.lower() in (".yaml", ".yml"):
+        return _untrained(anchored(read_yaml(file), file.parent), str(model))
     folder = _locate(str(model))
     try:
         card = validate(Card, json.loads(read_text(folder / CARD)), str(folder / CARD))
@@ -75,6 +96,21 @@ def open_model(model: str | Path) -> Trained:
     if (folder / MODEL).is_dir() or card.listener.learns_from == "nothing":
         return Trained(card, folder / MODEL)
     return Trained(card, Step(store_root() / "train" / card.train).result() / MODEL)
+
+
+def _kinds() -> set[str]:
+    return entry_points(group="secondear.listeners").names
+
+
+def _untrained(settings: dict[str, Any], where: str) -> Trained:
+    given = {"listener": settings, "train": "", "stages": 1, "seed": 0, "synthetic": False}
+    card = validate(Card, given, where)
+    if card.listener.learns_from != "nothing":
+        raise UserError(
+            f"{where}: a listener of kind {card.listener.kind} has to learn first. Raise it with "
+            "`secondear run`, and give the name of its run."
+        )
+    return Trained(card, store_root() / "train" / "nothing")
 
 
 def _locate(model: str) -> Path:
@@ -91,5 +127,8 @@ def _locate(model: str) -> Path:
     plain = {tuple(name.replace("·", " ").split()): folder for name, folder in cards.items()}
     if found := plain.get(tuple(model.replace("·", " ").split())):
         return found
-    hint = suggest(model, cards) if cards else f"Nothing has been trained in {store_root()}."
-    raise UserError(f"'{model}' is not a run's name, a model's key or a checkpoint folder. {hint}")
+    empty = "" if cards else f" Nothing has been trained in {store_root()}."
+    raise UserError(
+        f"'{model}' is not a run's name, a model's key, a checkpoint folder, a kind of listener or "
+        f"a .yaml file. {suggest(model, [*cards, *_kinds()])}{empty}"
+    )
