@@ -2,7 +2,8 @@
 
 import io
 import wave
-from itertools import product
+from dataclasses import replace
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from secondear.analysis.settings import Analysis
 from secondear.core.settings import CONF, read_yaml, validate
 
 RATIOS = ["100:0", "90:10", "75:25", "50:50", "0:100"]
+WAYS = ["across", "within"]
 STRATEGIES = ["BLEND", "ADAPT", "SEPARATE", "PAR-BLEND", "PAR-ADAPT", "PAR-SEPARATE"]
 CONSONANTS = [*"pbtdkɡfθsxmnɲlɾrj", "tʃ"]
 
@@ -118,4 +120,38 @@ def listeners(consonants=CONSONANTS, last=16, people=5, pace=0.3):
     ]
     return pd.DataFrame(
         rows, columns=["listener", "phase", "session", "stimulus", "response", "count"]
+    )
+
+
+def contrast_map(phones="ɹlptkmnsʃiɪ", seeds=3, hard=("l", "ɹ")):
+    """The non-native model errs 3 points more on every contrast, and 20 more again on `hard`."""
+    rng, rows = np.random.default_rng(0), []
+    for n, contrast in enumerate(combinations(sorted(phones), 2)):
+        for pair in range(8 if contrast == hard else 1 + n % 7):
+            base, own = rng.uniform(5, 25), rng.normal(0, 2)
+            for seed, ratio, speakers in product(range(seeds), ["100:0", "0:100"], WAYS):
+                gap = (3 + own + 20 * (contrast == hard)) * (ratio == "100:0")
+                rows.append(
+                    {"task": "words", **_labels(seed + 1, ratio=ratio), "test_sample": "test"}
+                    | {"contrast": "-".join(contrast), "position": "before_vowel"}
+                    | {"pair": f"pair {pair}", "speakers": speakers, "triplets": 10}
+                    | {"error": base + gap + rng.normal() if speakers == "across" else 0.0}
+                )
+    table = pd.DataFrame(rows)
+    means = table.query("speakers == 'across'").groupby(list(table)[:7], sort=False)["error"].mean()
+    results = means.reset_index(name="value").assign(metric="abx_error", n=100)
+    return _findings(results, {"ratio": ["100:0", "0:100"]}, tables={"contrasts": table})
+
+
+def renamed(findings, **names):
+    """The same findings with other names for their factors."""
+
+    def rename(table):
+        return table.drop(columns=list(names.values()), errors="ignore").rename(columns=names)
+
+    return replace(
+        findings,
+        results=rename(findings.results),
+        factors={names.get(name, name): own for name, own in findings.factors.items()},
+        tables={name: rename(table) for name, table in findings.tables.items()},
     )

@@ -3,30 +3,21 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
-from matplotlib.figure import Figure
-from matplotlib.text import Text
 
-from secondear.analysis.report import check_analysis, write_report
+from secondear.analysis.checks import check_analysis
+from secondear.analysis.report import write_report
 from secondear.analysis.settings import Analysis
 from secondear.core.errors import UserError
 from secondear.core.settings import CONF
+from secondear.experiment.config import load
+from secondear.experiment.grid import conditions
 from tests.analysis import made_up
 
 # A letter that the font lacks is only a warning in matplotlib.
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
 
 
-@pytest.fixture
-def texts(monkeypatch):
-    """Each figure's words by its name. Nothing is drawn, which is most of a report's time."""
-    found = {}
-
-    def save(figure, path, **_):
-        found[path.stem] = {text.get_text() for text in figure.findobj(Text)}
-        path.write_bytes(b"")
-
-    monkeypatch.setattr(Figure, "savefig", save)
-    return found
+RANKING = {"tasks": ["target"], "factor": "ratio", "non_native": "100:0", "native": "0:100"}
 
 
 def page(out):
@@ -119,7 +110,10 @@ def test_the_listeners_file_is_never_written_over(tmp_path):
 
 @pytest.mark.parametrize("path", sorted((CONF / "analyses").glob("*.yaml")), ids=lambda p: p.stem)
 def test_built_in_analyses_pass_the_check(path):
-    assert check_analysis(made_up.analysis(path.stem), {}, []) is None
+    experiment = load(path.stem)
+    factors = pd.DataFrame([condition.factors for condition in conditions(experiment)])
+    levels = {name: list(own.unique()) for name, own in factors.items()}
+    assert check_analysis(made_up.analysis(path.stem), levels, experiment.tasks) is None
 
 
 @pytest.mark.parametrize(
@@ -129,6 +123,13 @@ def test_built_in_analyses_pass_the_check(path):
         ({"formula": "eror ~ ratio"}, "Did you mean 'error'"),
         ({"formula": "error ~ ratio +"}, "Cannot read"),
         ({"formula": "error ~ ratio", "tested": ["tagret"]}, "Did you mean 'target'"),
+        ({"formula": "error ~ ratio", "tested": []}, "formula is unused"),
+        ({"ranking": RANKING | {"tasks": ["tagret"]}}, "Did you mean 'target'"),
+        ({"ranking": RANKING | {"factor": "ratoi"}}, "Did you mean 'ratio'"),
+        ({"ranking": RANKING | {"native": "1:99"}}, "no ratio 1:99"),
+        ({"ranking": RANKING | {"native": "100:0"}}, "different levels"),
+        ({"comparison": {"tasks": ["tagret"]}}, "Did you mean 'target'"),
+        ({"learning": {"weight": {"factor": "ratio"}}}, "all numbers"),
         ({"published": "nobody"}, "no 'nobody'"),
         ({"listeners": "people.csv"}, "sessions"),
         ({"listeners": "absent.csv", "learning": {}}, "absent.csv"),
@@ -137,3 +138,55 @@ def test_built_in_analyses_pass_the_check(path):
 def test_faults_are_found_before_training(changes, message):
     with pytest.raises(UserError, match=message):
         check_analysis(made_up.analysis("sim2", **changes), {"ratio": made_up.RATIOS}, ["target"])
+
+
+def test_the_contrast_map_leads_its_report(tmp_path, texts):
+    findings = made_up.contrast_map()
+    main = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
+    assert main["contrast"][0] == "l-ɹ" and len(main) == 26
+    assert main["contrast"][25].startswith("mean of")
+    assert len(pd.read_csv(tmp_path / "contrast-map.csv")) == 55
+    assert "1. l-ɹ" in texts["contrast-ranking-1"] and "ʃ" in texts["contrast-matrix-1"]
+    assert "l-ɹ ranks 1" in page(tmp_path) and "no contrasts for task &#39;phones" in page(tmp_path)
+
+
+def test_a_contrast_map_with_nothing_to_rank(tmp_path, texts):
+    findings = made_up.contrast_map("pt", seeds=1)
+    main = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
+    assert list(main["contrast"]) == ["mean of 0"]
+    assert list(pd.read_csv(tmp_path / "contrast-map.csv")["contrast"]) == ["p-t"]
+
+
+def test_listeners_are_compared_and_ranked_by_their_fit(tmp_path, texts):
+    consonants, people = list("ptkθ"), tmp_path / "made-up.csv"
+    made_up.listeners(consonants, last=6, people=20, pace=0.3).to_csv(people, index=False)
+    findings = made_up.sessions(["slow", "human", *"abc", "fast"], consonants, last=6, seeds=6)
+    findings = made_up.renamed(findings, strategy="listener")
+    abx = findings.results.query("task == 'identification' and session == 0")
+    abx = abx.assign(task="abx_after", metric="abx_error", session=None)
+    abx["value"] = abx["seed"] + 10.0 * (abx["listener"] != "slow")
+    findings = replace(findings, results=pd.concat([findings.results, abx]))
+    main = write_report(findings, made_up.analysis("compare", listeners=people), tmp_path)
+    sessions = [f"identification accuracy, session {session}" for session in (0, 1, 6)]
+    assert list(main) == ["listener", *sessions, "abx_after error"]
+    assert list(main["abx_after error"][:2]) == ["3.5 ± 0.8 *", "13.5 ± 0.8"]
+    means = findings.results.query("task == 'identification' and session == 1").groupby("listener")
+    best = [means["value"].mean().idxmax()]
+    assert list(main["listener"][main[sessions[1]].str.endswith("*")]) == best
+    saved = pd.read_csv(tmp_path / "comparison.csv")
+    assert list(saved["listener"][saved[f"{sessions[1]}: rank"] == 1]) == best
+    assert pd.read_csv(tmp_path / "fit-curves.csv")["listener"][0] == "human"
+    assert "fast" in texts["figure-2-pre-test"] - {"Initial model"}
+
+
+def test_each_condition_keeps_its_own_last_stage(tmp_path, texts):
+    findings = made_up.renamed(made_up.mixtures(distances=range(1, 10)), distance="stage")
+    short = (findings.results["ratio"] == "100:0") & (findings.results["stage"] > 7)
+    findings = replace(findings, results=findings.results[~short])
+    main = write_report(findings, Analysis(tested=["target"]), tmp_path).query("task == 'target'")
+    assert list(main["stage"]) == ["1", "2", "3", "5", "7", "9"] and main["100:0"].iloc[-1] == ""
+    assert "(1|replicate:stage)" in page(tmp_path)
+    main = write_report(findings, Analysis(tested=[], comparison={}), tmp_path)
+    last = findings.results.query("ratio == '100:0' and stage == 7")["value"]
+    assert main["target error, stage last"][0] == f"{last.mean():.1f} ± {last.sem():.1f}"
+    assert not (tmp_path / "statistics-anova.csv").exists()

@@ -77,10 +77,11 @@ def pearson(first: np.ndarray, second: np.ndarray) -> float:
 
 
 def curve_fit(study: Study, listeners: Group) -> pd.DataFrame:
-    """RMS and shape over the training sessions, both ways."""
-    theirs, rows = curve(listeners, TRAINING)[:, 1:], []
+    """RMS and shape over the training sessions, both ways, in the order of the first RMS."""
+    theirs, models, rows = curve(listeners, TRAINING)[:, 1:], study.models.items(), []
+    apart = {k: MEASURES["rms"](mean(curve(g, TEST)[:, 1:]) - mean(theirs)) for k, g in models}
     for way, phase in WAYS.items():
-        for strategy, group in study.models.items():
+        for strategy, group in sorted(models, key=lambda model: float(apart[model[0]])):
             ours = curve(group, phase)[:, 1:]
             sessions = np.isfinite(mean(ours) - mean(theirs)).sum()
             for measure in ("rms", "shape"):

@@ -16,6 +16,10 @@ def metric_name(metric: str) -> str:
     return f"{_METRICS[metric]} (%)" if metric in _METRICS else metric.replace("_", " ")
 
 
+def factor_name(factor: str) -> str:
+    return "SNR (dB)" if factor == "snr" else factor.replace("_", " ").capitalize()
+
+
 def as_text(table: pd.DataFrame, digits: int = 3) -> pd.DataFrame:
     """Every cell as text: numbers to at least `digits` figures, and blank where missing."""
 

@@ -13,6 +13,7 @@ from secondear.core.errors import UserError
 
 # Past this, the pairs are too many to read; `secondear stats --pairwise` gives them.
 MOST_COMPARED = 10
+TIMES = ("session", "stage")
 
 
 def default_formula(rows: pd.DataFrame, factors: list[str]) -> str:
@@ -26,9 +27,8 @@ def default_formula(rows: pd.DataFrame, factors: list[str]) -> str:
         terms.append("(1|replicate)")
     if replicates < models < len(rows):
         terms.append("(1|model)")
-        # A replicate's models all begin from one initial model, and hear the same sessions.
-        if "session" in factors and len(factors) > 1:
-            terms.append("(1|replicate:session)")
+        # A replicate's models all begin from one initial model, and draw on the same speech.
+        terms += [f"(1|replicate:{name})" for name in factors if name in TIMES and factors[1:]]
     return f"value ~ {' + '.join(terms) or 1}"
 
 

@@ -41,8 +41,8 @@ def assimilation(
 
 def pre_test(study: Study) -> Picture:
     figure, [axes] = drawing.panels(1, 1, 2.4)
-    _bars(axes, study, {"Initial model": _initial(study)}, 0)
-    drawing.legend(figure)
+    _bars(axes, study, _initial(study), 0)
+    drawing.legend(figure, across=5)
     title = "Figure 2. Identification before training"
     return Picture("figure-2-pre-test", title, _caption(study, 0), figure)
 
@@ -60,7 +60,7 @@ def later_tests(study: Study) -> Picture:
 def confusions(study: Study, before: bool) -> Picture:
     test = 0 if before else -1
     later = {name: study.models[name] for name in study.detailed}
-    groups = _with_listeners(study, {"Initial model": _initial(study)} if before else later)
+    groups = _with_listeners(study, _initial(study) if before else later)
     matrices = {name: mean(group.confusions[:, test]) for name, group in groups.items()}
     matrices = {name: matrix for name, matrix in matrices.items() if np.isfinite(matrix).any()}
     across = 2 if len(matrices) <= 4 else 3
@@ -99,7 +99,7 @@ def curves(study: Study, quantity: Quantity | None) -> Picture:
                 axes.axhline(0, color="black", linewidth=0.8)
             else:
                 axes.set_title(f"Models on {'the ' * (phase == TEST)}{way}")
-                _listeners_curve(axes, study, sessions)
+                listeners_curve(axes, study, sessions)
             axes.set(xlabel="Session (0 is the pre-test)")
             axes.set_ylabel("Model minus listeners (points)" if row else _CORRECT)
             axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 4, 5, 10]))
@@ -144,10 +144,13 @@ def by_day(study: Study) -> Picture:
     return Picture("figure-7-by-day", "Figure 7. Each consonant by day", caption, figure)
 
 
-def _initial(study: Study) -> Group:
-    """The mean over conditions. Strategies share their initial model."""
+def _initial(study: Study) -> dict[str, Group]:
+    """The models at the pre-test: as one, if they all answer alike, as strategies do."""
+    before = np.stack([group.confusions[:, 0] for group in study.models.values()])
+    if (np.abs(before - mean(before)) > 1e-9).any():
+        return {name: study.models[name] for name in study.detailed}
     parts = zip(*(vars(group).values() for group in study.models.values()), strict=True)
-    return Group(*(mean(np.stack(arrays)) for arrays in parts))
+    return {"Initial model": Group(*(mean(np.stack(arrays)) for arrays in parts))}
 
 
 def _with_listeners(study: Study, groups: dict[str, Group]) -> dict[str, Group]:
@@ -187,7 +190,7 @@ def _curve(axes: Axes, x: np.ndarray, values: np.ndarray, name: str, look: dict[
         axes.fill_between(x, middle - error, middle + error, color=look["color"], alpha=0.15, lw=0)
 
 
-def _listeners_curve(axes: Axes, study: Study, sessions: np.ndarray) -> None:
+def listeners_curve(axes: Axes, study: Study, sessions: np.ndarray) -> None:
     if study.listeners:
         _curve(axes, sessions, curve(study.listeners, TRAINING), "Listeners", _LISTENERS)
         if np.isfinite(tests := mean(study.listeners.overall[:, TEST, 1:])).any():

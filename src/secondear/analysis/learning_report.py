@@ -38,7 +38,7 @@ def add_fit(page: Page, study: Study, published: Published) -> None:
             SECTION,
             "",
             "No listeners' answers were given, so the distance between learning curves, the "
-            "correlations over consonants, the similarity of confusions and the best strategy for "
+            "correlations over consonants, the similarity of confusions and the best model for "
             "each consonant are missing. To compute them, add:",
             code="--set analysis.listeners=listeners.csv",
         )
@@ -51,7 +51,7 @@ def add_fit(page: Page, study: Study, published: Published) -> None:
             "Table 2. Distance between learning curves",
             ["measure", "models_on"],
             "RMS and shape (the SD of the gaps) in points, against listeners' training trials. "
-            "With models on training trials, like is compared with like.",
+            "With models on training trials, like is compared with like. The nearest comes first.",
             "scores in the training sessions",
         ),
         (
@@ -73,16 +73,18 @@ def add_fit(page: Page, study: Study, published: Published) -> None:
         (
             agreement.best_strategies,
             "best",
-            "The best strategy for each consonant",
+            f"The best {study.heading} for each consonant",
             [],
-            "The strategy nearest the listeners, in points, and its lead over the next. A lead "
+            "The model nearest the listeners, in points, and its lead over the next. A lead "
             "whose interval includes 0 does not separate the two.",
             "scores by consonant after the pre-test",
         ),
     ):
         table = measure(study, study.listeners) if study.listeners else pd.DataFrame()
-        if file := page.csv(f"fit-{name}", table):
+        named = {"strategy": study.heading}
+        if file := page.csv(f"fit-{name}", table.rename(columns=named)):
             shown = _by_strategy(table, across) if across else _with_intervals(table)
+            shown = shown.rename(columns=named)
             page.table(SECTION, title, shown, [text], file)
         elif study.listeners:
             page.add(SECTION, title, f"Missing: this needs the listeners' {needs}.")

@@ -3,68 +3,33 @@
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 import matplotlib.style
 import pandas as pd
 
 from secondear.analysis import learning_report, score_figures
 from secondear.analysis.agreement import judge_fit
-from secondear.analysis.answers import read_answers
 from secondear.analysis.claims import judge
+from secondear.analysis.comparison import add_comparison
+from secondear.analysis.contrast_map import add_ranking
 from secondear.analysis.display import plus_minus, with_interval
 from secondear.analysis.drawing import STYLE
 from secondear.analysis.findings import Findings
-from secondear.analysis.formula import parse_formula
 from secondear.analysis.inference import Inference
 from secondear.analysis.page import Page
 from secondear.analysis.published import Published, read_published
 from secondear.analysis.scores import LABELS, Scores, with_text
 from secondear.analysis.settings import Analysis
-from secondear.analysis.study import Study, matched
+from secondear.analysis.study import Study
 from secondear.analysis.variables import UntestableError
-from secondear.core.errors import UserError, suggest
+from secondear.analysis.weight_report import add_weight
+from secondear.core.errors import UserError
 
-_RESPONSES = ("value", "error", "abx_error", "accuracy", "precision", "average_precision")
-_TASK_FACTORS = ("session", "distance")
 _TITLES = {
     "corpora": "The speech that was used",
     "exposure": "What the models heard (means over replicates)",
     "trials": "Trials",
 }
-
-
-def check_analysis(
-    analysis: Analysis,
-    factors: dict[str, list[Any]],
-    tasks: Iterable[str],
-    categories: Iterable[str] = (),
-) -> None:
-    """Refuse, before any training, what would spoil the report afterwards.
-
-    A listeners' file is checked against `categories`, the consonants to be learnt, if given.
-    """
-    read_published(analysis)
-    if analysis.formula:
-        formula, tasks = parse_formula(analysis.formula), list(tasks)
-        response, *columns = formula.columns
-        known = [*factors, *_TASK_FACTORS, *LABELS, "n"]
-        for name, names in [(response, _RESPONSES), *((column, known) for column in columns)]:
-            if name not in names:
-                raise UserError(f"analysis.formula: cannot use '{name}'. {suggest(name, names)}")
-        tested = analysis.tested
-        if tested and not any(name.startswith(task) for name in tested for task in tasks):
-            hint = suggest(tested[0], tasks)
-            raise UserError(f"analysis.tested names no task, so the formula is unused. {hint}")
-    if analysis.listeners:
-        if analysis.learning is None:
-            raise UserError(
-                "analysis.listeners is for an experiment with sessions, whose analysis has a "
-                "`learning` block."
-            )
-        answers, _ = read_answers(analysis.listeners)
-        if categories := list(categories):
-            matched(answers, categories, analysis.listeners)
 
 
 def write_report(
@@ -83,10 +48,21 @@ def write_report(
     inference, main = Inference(scores, analysis), scores.main_table()
     # Whatever the user's matplotlibrc says, figures come out the same.
     with matplotlib.style.context(["default", STYLE]):
-        study = _add_learning(page, findings, scores, analysis, published)
+        # What the experiment was run for comes first, and its table is the one returned.
+        leading = []
+        if analysis.ranking:
+            leading.append(add_ranking(page, findings, scores, analysis.ranking, analysis.titles))
+        if analysis.comparison:
+            leading.append(add_comparison(page, scores, analysis.comparison))
+        study = _study(page, findings, scores, analysis)
+        if study and study.settings.weight:
+            leading.insert(0, add_weight(page, study, study.settings.weight))
+        elif study:
+            learning_report.add_figures(page, study, findings, published)
         _add_scores(page, findings, scores, analysis, published, study)
-    page.table("Results", "Scores", main, ["Means ± 1 SE over models and test samples."], results)
-    if study:
+    text = ["Means ± 1 SE over models and test samples."]
+    page.table("Results", "Scores", main, text, results, folded=bool(analysis.comparison))
+    if study and not study.settings.weight:
         learning_report.add_fit(page, study, published)
     _add_statistics(page, inference)
     _add_published(page, published)
@@ -103,12 +79,10 @@ def write_report(
         settings=json.dumps(findings.settings, indent=2, ensure_ascii=False, default=str),
         lost=int(findings.results["value"].isna().sum()),
     )
-    return main
+    return next(table for table in (*leading, main) if table is not None)
 
 
-def _add_learning(
-    page: Page, findings: Findings, scores: Scores, analysis: Analysis, published: Published
-) -> Study | None:
+def _study(page: Page, findings: Findings, scores: Scores, analysis: Analysis) -> Study | None:
     if analysis.learning is None:
         return None
     try:
@@ -116,9 +90,7 @@ def _add_learning(
     except UntestableError as error:
         page.add("Results", "Learning over sessions", str(error))
         return None
-    study = study.with_listeners(analysis.listeners) if analysis.listeners else study
-    learning_report.add_figures(page, study, findings, published)
-    return study
+    return study.with_listeners(analysis.listeners) if analysis.listeners else study
 
 
 def _add_scores(
@@ -200,8 +172,8 @@ def _add_tables(page: Page, findings: Findings, scores: Scores) -> None:
             continue
         shown = table.drop(columns="synthetic", errors="ignore")
         if name == "exposure" and "language" in table:
-            by = [*scores.grid, "language"]
-            rows = with_text(shown.drop(columns=list(LABELS), errors="ignore"), by)
+            by = [*(factor for factor in scores.factors if factor in table), "language"]
+            rows = with_text(shown, by).drop(columns=[*{*LABELS} - {*by}], errors="ignore")
             shown = rows.groupby(by, sort=False).mean(numeric_only=True).reset_index()
         file = page.csv(name, table)
         page.table("Data", _TITLES.get(name, name), shown, file=file, folded=name not in _TITLES)

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from secondear.analysis import drawing
-from secondear.analysis.display import metric_name
+from secondear.analysis.display import factor_name, metric_name
 from secondear.analysis.drawing import Picture
 from secondear.analysis.findings import Findings
 from secondear.analysis.published import Published
@@ -16,6 +16,7 @@ from secondear.analysis.settings import Analysis, Panels
 from secondear.analysis.variables import UntestableError
 from secondear.core.errors import some
 
+MOST_PANELS = 24
 MOST_PROJECTIONS = 12
 
 
@@ -36,30 +37,42 @@ def score_figure(
     wanted: Panels, scores: Scores, findings: Findings, analysis: Analysis, published: Published
 ) -> Picture:
     tasks, rows, factor, levels, absent = _chosen(wanted, scores)
-    series = [name for name in scores.varying(rows) if name != factor]
+    others = [name for name in scores.varying(rows) if name != factor]
+    series = [wanted.lines] if wanted.lines in others else others[:1]
+    looks = {name: drawing.look(n) for n, name in enumerate(scores.cells(rows, series))}
+    facets = [name for name in others if name not in series]
+    parts = [
+        (task, name, own)
+        for task in tasks
+        for name, own in scores.cells(rows[rows["task"] == task], facets).items()
+    ]
+    if len(parts) > MOST_PANELS:
+        absent.append(f"Only the first {MOST_PANELS} of {len(parts)} panels are drawn.")
+        parts = parts[:MOST_PANELS]
     quantity = published.quantities.get(wanted.published or "")
-    across = min(len(tasks), 2 if quantity or len(levels) > 5 else 3)
-    down = -(-len(tasks) // across)
+    wide = quantity or len(parts) == 4 or (len(levels) > 5 and not facets)
+    across = min(len(parts), 2 if wide else 3)
+    down = -(-len(parts) // across)
     widths = [1.0] * across + [0.62] * bool(quantity)
     figure = drawing.canvas(2.5 * down + 0.6, min(drawing.WIDTH, 3.9 * sum(widths)))
     grid = figure.add_gridspec(down, len(widths), width_ratios=widths)
     metrics: dict[str, Axes] = {}
-    for at, task in enumerate(tasks):
-        own = rows[rows["task"] == task]
+    for at, (task, facet, own) in enumerate(parts):
         metric = own["metric"].iloc[0]
         axes = figure.add_subplot(grid[divmod(at, across)], sharey=metrics.get(metric))
         metrics[metric] = axes
         if series:
-            for n, (name, cell) in enumerate(scores.cells(own, series).items()):
-                _line(axes, cell, factor, levels, label=name, **drawing.look(n))
+            for name, cell in scores.cells(own, series).items():
+                _line(axes, cell, factor, levels, label=name, **looks[name])
         else:
             _bars(axes, own, factor, levels)
         _baselines(axes, scores.baselines[scores.baselines["task"] == task], factor, levels)
-        step = -(-len(levels) // 10) if all(map(str.isdigit, levels)) else 1
+        step = -(-len(levels) // (10 if across < 3 else 5)) if all(map(str.isdigit, levels)) else 1
         tilt: dict = {"rotation": 35, "ha": "right"} if len("".join(levels[::step])) > 32 else {}
         axes.set_xticks(range(len(levels))[::step], levels[::step], **tilt)
         axes.set(xlabel=_axis_name(factor, scores, findings), ylabel=metric_name(metric))
-        axes.set_title(fill(analysis.titles.get(task, task), 34))
+        title = analysis.titles.get(task, task) if tasks[1:] or not facet else ""
+        axes.set_title(fill(" · ".join(filter(None, [title, facet])), 34))
     for axes in metrics.values():
         axes.set_ylim(bottom=min(0, rows["value"].min()))
     if quantity:
@@ -141,7 +154,7 @@ def _axis_name(factor: str, scores: Scores, findings: Findings) -> str:
     parts = {len(shares(level)) for level in scores.factors.get(factor, ())}
     if findings.languages and parts == {len(findings.languages)}:
         return ":".join(findings.languages)
-    return factor.replace("_", " ").capitalize()
+    return factor_name(factor)
 
 
 def _means(rows: pd.DataFrame, factor: str, levels: list[str]) -> np.ndarray:

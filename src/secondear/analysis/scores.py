@@ -112,12 +112,18 @@ class Scores:
         )
         return {" · ".join(filter(None, levels)): group for levels, group in groups}
 
+    def conditions(self) -> dict[str, pd.DataFrame]:
+        """The rows of each cell of the grid, then of each baseline."""
+        cells = self.cells(self.learners, self.grid) | dict([*self.baselines.groupby("listener")])
+        return {name or "learner": rows for name, rows in cells.items()}
+
     def main_table(self, most: int = 5) -> pd.DataFrame:
         """Mean ± SE, with a row per task and a column per condition and baseline.
 
-        A task's own factor is shown at no more than `most` levels, closer together early on.
+        A task's own factor is shown at no more than `most` levels, closer together early on,
+        and wherever a condition's levels end.
         """
-        grid = self.grid
+        grid, conditions = self.grid, self.conditions()
         own = [name for name in self.factors if name not in grid]
         shown = {}
         for name in own:
@@ -125,16 +131,20 @@ class Scores:
             last = len(levels) - 1
             few = [0, 1, *(last // 2**n for n in range(most - 2))]
             shown[name] = ["", *(levels if len(levels) <= most else (levels[at] for at in few))]
-        listeners = self.cells(self.learners, grid) | dict(list(self.baselines.groupby("listener")))
+            shown[name] += [end for r in conditions.values() for end in self.levels(r, name)[-1:]]
         labels = ["task", "metric", *own]
         columns = {}
-        for listener, rows in listeners.items():
+        for listener, rows in conditions.items():
             for name in own:
                 rows = rows[rows[name].isin(shown[name])]
             means = rows.groupby(labels, sort=False)["value"].agg(["mean", "sem"])
             texts = list(map(plus_minus, means["mean"], means["sem"]))
-            columns[listener or "learner"] = pd.Series(texts, means.index, dtype="str")
+            columns[listener] = pd.Series(texts, means.index, dtype="str")
         table = pd.concat(columns, axis=1, sort=False).fillna("").reset_index()
-        order = {task: at for at, task in enumerate(self.tasks)}
-        table = table.sort_values("task", key=lambda tasks: tasks.map(order), kind="stable")
-        return table.reset_index(drop=True)
+        orders = {"task": self.tasks, **self.factors}
+        return table.sort_values(
+            ["task", *own],
+            key=lambda labels: labels.map({v: at for at, v in enumerate(orders[labels.name])}),
+            kind="stable",
+            ignore_index=True,
+        )

@@ -62,8 +62,10 @@ class Panels(Settings):
     name: FileName
     title: str
     tasks: tuple[str, ...] = Field(min_length=1)
-    # The factor along the x axis. Any other factor that varies makes a line of its own.
+    # The factor along the x axis.
     factor: str | None = None
+    # The factor that makes the lines; by default the first other one. The rest make panels.
+    lines: str | None = None
     levels: tuple[Level, ...] = ()
     # Published values to show beside ours.
     published: str | None = None
@@ -105,6 +107,8 @@ class Weight(Settings):
     factor: str
     # Levels that the fitted values have to beat.
     fixed: tuple[float, ...] = ()
+    # The greatest share of trials on which listeners may be taken to guess.
+    most_lapses: float = Field(0.5, ge=0, lt=1)
 
 
 class Learning(Settings):

@@ -48,6 +48,8 @@ class Study:
     categories: list[str]
     last: int
     models: dict[str, Group]
+    # Each model's level of every factor that tells the models apart.
+    levels: dict[str, dict[str, str]]
     listeners: Group | None = None
     notes: tuple[str, ...] = ()
 
@@ -69,14 +71,19 @@ class Study:
         labels = ordered(
             [*rows["stimulus"].unique(), *rows["response"].unique()], settings.categories
         )
-        study = cls(settings, labels, int(rows["stage"].max()), {})
+        study = cls(settings, labels, int(rows["stage"].max()), {}, {})
         grid = [name for name in scores.grid if name != "session"]
-        cells = scores.cells(
-            rows, [name for name in grid if name in scores.varying(rows)] or grid[:1]
-        )
+        grid = [name for name in grid if name in scores.varying(rows)] or grid[:1]
+        cells = {name or "model": own for name, own in scores.cells(rows, grid).items()}
         members = rows["member"].max() + 1
-        models = {name or "model": study._group(own, members) for name, own in cells.items()}
-        return replace(study, models=models)
+        models = {name: study._group(own, members) for name, own in cells.items()}
+        levels = {name: own[grid].iloc[0].to_dict() for name, own in cells.items()}
+        return replace(study, models=models, levels=levels)
+
+    @property
+    def heading(self) -> str:
+        """What the models differ in, such as their strategy."""
+        return " · ".join(next(iter(self.levels.values()))) or "model"
 
     @property
     def tests(self) -> dict[str, int]:

@@ -1,13 +1,17 @@
 """A listener that learns consonant categories from labelled VCVs: the GMM-HMM."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Literal, cast
 
 import numpy as np
+from cachetools import LRUCache
 from pydantic import Field
 
 from secondear.core.errors import UserError, some
 from secondear.core.exposure import Exposure
+from secondear.core.keys import key_of
 from secondear.core.listener import Context, Cost, Hear, Listener, Observer, Workload
 from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
@@ -19,6 +23,9 @@ from secondear.models.hmm.recipe import LEAST_FRAMES, Learning, Recipe, Scoring
 # Fitted at the paper's sizes on one core; a frame is heard in every pass of its training.
 _SECONDS_A_FRAME = 7e-6
 _BYTES_A_SNAPSHOT = 5e5
+# Runs that differ only in their weight follow one another in a process, and need the same
+# likelihoods. They are kept by the content of the model and of the frames, up to this many bytes.
+_SCORED: LRUCache[tuple[str, str], Percepts] = LRUCache(2**26, lambda kept: kept.array.nbytes)
 
 
 class HmmListener(Recipe, Listener):
@@ -87,24 +94,35 @@ class HmmListener(Recipe, Listener):
         learn(stages, self, self.learning, context, with_snapshot)
 
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
-        from secondear.models.hmm.snapshots import load_snapshot
-
-        frames = _hear(tokens, context)
-        quiet = background.quiet(frames)
-        model = load_snapshot(context.folder, stage, context.device)
-        scores, categories = (
-            model.scores(frames, self.scoring, quiet=quiet),
-            model.phones.consonants,
-        )
-        if self.strategy != self.learning:
-            initial = load_snapshot(context.folder, 0, context.device)
-            native = initial.scores(frames, self.scoring, quiet=quiet)
-            known = dict(zip(initial.phones.consonants, native.T, strict=True))
+        stages = [stage] if self.strategy == self.learning else [stage, 0]
+        trained, *consulted = _likelihoods(_hear(tokens, context), context, stages, self.scoring)
+        scores, categories = trained.array.copy(), trained.categories
+        for initial in consulted:
+            native = initial.array
+            known = dict(zip(initial.categories, native.T, strict=True))
             # The initial model neither favours nor disfavours a category that it lacks.
             neutral = np.logaddexp.reduce(native, axis=1) - np.log(len(known))
             opinions = np.column_stack([known.get(category, neutral) for category in categories])
             scores += self.first_language_weight * opinions
         return Percepts(scores, categories)
+
+
+def _likelihoods(
+    frames: Sequences, context: Context, stages: list[int], scoring: Scoring
+) -> Iterator[Percepts]:
+    """The log-likelihoods under each stage's snapshot. They are shared, and must not be changed."""
+    from secondear.models.hmm.snapshots import load_snapshot, snapshot_path
+
+    quiet = background.quiet(frames)
+    heard = key_of(frames.data, frames.offsets, quiet, scoring, context.device)
+    for stage in stages:
+        key = heard, key_of(np.fromfile(snapshot_path(context.folder, stage), np.uint8))
+        if (found := _SCORED.get(key)) is None:
+            model = load_snapshot(context.folder, stage, context.device)
+            found = Percepts(model.scores(frames, scoring, quiet=quiet), model.phones.consonants)
+            with suppress(ValueError):  # It is larger than the whole cache.
+                _SCORED[key] = found
+        yield found
 
 
 def _taught_phones(tokens: Tokens, stage: int) -> np.ndarray:
