@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
+from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure
 from secondear.core.keys import foreign_code
 from secondear.core.percepts import PerceptKind, Percepts
@@ -99,3 +100,17 @@ class Listener(Settings):
     @abstractmethod
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
         """The percepts of the snapshot that was saved after `stage`."""
+
+
+def percepts_of(listener: Listener, tokens: Tokens, context: Context, stage: int) -> Percepts:
+    """`perceive`, held to what the listener declares: it may come from anybody's package."""
+    percepts = listener.perceive(tokens, context, stage)
+    proper = isinstance(percepts, Percepts) and percepts.frames.data.ndim == 2
+    if not proper or (percepts.kind, len(percepts.values)) != (listener.gives, len(tokens)):
+        found = f"{percepts.kind} for {len(percepts.values):,}" if proper else "something else"
+        raise UserError(
+            f"The listener {listener.kind} should give Percepts of {listener.gives}, with two "
+            f"axes, for each of {len(tokens):,} tokens, but its `perceive` gave {found}."
+        )
+    percepts.require_finite(tokens)
+    return percepts

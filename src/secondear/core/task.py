@@ -10,6 +10,7 @@ import pandas as pd
 from pydantic import Field, field_validator
 
 from secondear.core.errors import suggest
+from secondear.core.keys import foreign_code
 from secondear.core.percepts import PerceptKind, Percepts
 from secondear.core.settings import Settings, listed
 from secondear.core.tokens import Tokens
@@ -108,7 +109,8 @@ class Task(Settings):
     def questions(self) -> dict[str, Any]:
         """Its version, and the settings that shape its trials and their scoring."""
         conditions = {"stages", "snr", "noise"}
-        return {"version": self.version, **self.model_dump(mode="json", exclude=conditions)}
+        version = [self.version, *foreign_code(type(self))]
+        return {"version": version, **self.model_dump(mode="json", exclude=conditions)}
 
     def describe(self) -> str:
         """The rest of a sentence for a report's methods, after "In the task NAME,"."""

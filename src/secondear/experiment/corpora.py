@@ -1,6 +1,5 @@
 """Corpora as steps: read or synthesised, in IPA, and fingerprinted by content."""
 
-import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 
 from secondear.core.errors import UserError, some
-from secondear.core.keys import key_of
+from secondear.core.keys import file_digest, key_of
 from secondear.core.settings import Settings
 from secondear.core.store import Step
 from secondear.core.tokens import Tokens
@@ -108,5 +107,4 @@ def _store(tokens: Tokens, folder: Path) -> None:
 
 
 def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return file_digest(path)[:16]

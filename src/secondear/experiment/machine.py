@@ -28,7 +28,8 @@ class Machine(Settings):
         return "cuda" if self.device != "cpu" and visible_gpus() else "cpu"
 
     def pinned(self, listener: Listener) -> Listener:
-        """On a cluster, `precision: auto` must mean the same on every node."""
+        """With nothing left open. On a cluster, `precision: auto` must mean one thing."""
+        listener = listener.pinned()
         if self.slurm and getattr(listener, "precision", None) == "auto":
             return listener.model_copy(update={"precision": self.slurm.precision})
         return listener

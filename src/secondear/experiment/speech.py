@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
@@ -74,8 +75,12 @@ class Speech:
         """Frames whose normalisation owes nothing to other speakers of a corpus that was split."""
         if getattr(front_end, "normalisation", "") != "pooled":
             return self.ears(names, front_end)
-        own = {part.corpus: part.tokens["id"] for part in self.parts if part.role == "train"}
-        return Ears({n: self.corpora[n].only(own[n]).features(front_end) for n in sorted(names)})
+        return Ears({name: self._trained_on[name].features(front_end) for name in sorted(names)})
+
+    @cached_property
+    def _trained_on(self) -> dict[str, Corpus]:
+        parts = (part for part in self.parts if part.role == "train")
+        return {part.corpus: self.corpora[part.corpus].only(part.tokens["id"]) for part in parts}
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.used.values())

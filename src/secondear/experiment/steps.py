@@ -14,7 +14,7 @@ import pandas as pd
 
 from secondear.core.errors import UserError, some
 from secondear.core.exposure import Exposure
-from secondear.core.listener import Context, Listener, Observer
+from secondear.core.listener import Context, Listener, Observer, percepts_of
 from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
 from secondear.core.store import MARKER, Step
@@ -117,9 +117,7 @@ class Learner:
     def _perceive(self, sittings: list["Sitting"], ears: Ears, folder: Path) -> None:
         context = Context(self.train.result() / MODEL, ears, self.seed, self.device)
         for sitting in sittings:
-            tokens = sitting.load().tokens
-            percepts = self.listener.perceive(tokens, context, sitting.stage)
-            percepts.require_finite(tokens)
+            percepts = percepts_of(self.listener, sitting.load().tokens, context, sitting.stage)
             percepts.save(folder / sitting.name)
 
 
