@@ -8,7 +8,7 @@ from secondear.analysis import agreement
 from secondear.analysis.findings import Findings
 from secondear.analysis.scores import LABELS, Scores
 from secondear.analysis.settings import Learning
-from secondear.analysis.study import TEST, TRAINING, Study, mean
+from secondear.analysis.study import TRAINING, Study, mean
 from secondear.analysis.variables import UntestableError
 from secondear.core.errors import UserError
 
@@ -33,10 +33,14 @@ def compare_learners(
     except UntestableError as error:
         raise UserError(f"{error} Give the outcome of an experiment with sessions.") from None
     assert study.listeners
-    curves = {name: agreement.curve(group, TEST) for name, group in study.models.items()}
-    curves["listeners"] = agreement.curve(study.listeners, TRAINING)
-    sessions = pd.DataFrame({name: mean(curve) for name, curve in curves.items()})
+    people = {"listeners": mean(agreement.curve(study.listeners, TRAINING))}
+    curves = {
+        way: pd.DataFrame(
+            people | {name: mean(agreement.curve(own, phase)) for name, own in study.models.items()}
+        )
+        for way, phase in agreement.WAYS.items()
+    }
     found = {name: measure(study, study.listeners) for name, measure in _MEASURES.items()}
-    found["sessions"] = sessions.reset_index(names="session")
+    found["sessions"] = pd.concat(curves, names=["models_on", "session"]).reset_index()
     synthetic = results["synthetic"].any()
     return {name: table.assign(synthetic=synthetic) for name, table in found.items()}, study.notes
