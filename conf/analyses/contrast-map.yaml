@@ -2,6 +2,10 @@
 titles:
   words: Minimal pairs of words
   phones: Phones in context
+  words_within: Words, within speakers
+  phones_within: Phones, within speakers
+  development: Development words
+  development_across_speakers: Development words, across speakers
 tested: [words, phones]
 
 ranking:

@@ -3,6 +3,7 @@ titles:
   target: Target contrast
   control: Control contrasts
   development: Development words
+  development_across_speakers: Development words, across speakers
   target_final: Target contrast
   control_final: Control contrasts
   target_within: Target, within speakers
@@ -17,7 +18,7 @@ controls: {target_final: control_final}
 
 comparison:
   tasks: [target, control, development]
-  at: {stage: [first, last]}
+  at: {stage: [last]}
 
 figures:
   - name: attainment

@@ -168,11 +168,12 @@ def test_listeners_are_compared_and_ranked_by_their_fit(tmp_path, texts):
     findings = replace(findings, results=pd.concat([findings.results, abx]))
     main = write_report(findings, made_up.analysis("compare", listeners=people), tmp_path)
     sessions = [f"identification accuracy, session {session}" for session in (0, 1, 6)]
-    assert list(main) == ["listener", *sessions, "abx_after error"]
-    assert list(main["abx_after error"][:2]) == ["3.5 ± 0.8 *", "13.5 ± 0.8"]
+    training = [f"training accuracy, session {session}" for session in (1, 6)]
+    assert list(main) == ["listener", *sessions, *training, "abx_after error"]
+    assert list(main["abx_after error"][:2]) == ["* 3.5 ± 0.8", "13.5 ± 0.8"]
     means = findings.results.query("task == 'identification' and session == 1").groupby("listener")
     best = [means["value"].mean().idxmax()]
-    assert list(main["listener"][main[sessions[1]].str.endswith("*")]) == best
+    assert list(main["listener"][main[sessions[1]].str.startswith("*")]) == best
     saved = pd.read_csv(tmp_path / "comparison.csv")
     assert list(saved["listener"][saved[f"{sessions[1]}: rank"] == 1]) == best
     assert pd.read_csv(tmp_path / "fit-curves.csv")["listener"][0] == "human"
@@ -182,11 +183,14 @@ def test_listeners_are_compared_and_ranked_by_their_fit(tmp_path, texts):
 def test_each_condition_keeps_its_own_last_stage(tmp_path, texts):
     findings = made_up.renamed(made_up.mixtures(distances=range(1, 10)), distance="stage")
     short = (findings.results["ratio"] == "100:0") & (findings.results["stage"] > 7)
-    findings = replace(findings, results=findings.results[~short])
+    results = findings.results[~short]
+    results.loc[results["listener"] == "no-learning", "stage"] = None
+    findings = replace(findings, results=results)
     main = write_report(findings, Analysis(tested=["target"]), tmp_path).query("task == 'target'")
     assert list(main["stage"]) == ["1", "2", "3", "5", "7", "9"] and main["100:0"].iloc[-1] == ""
     assert "(1|replicate:stage)" in page(tmp_path)
     main = write_report(findings, Analysis(tested=[], comparison={}), tmp_path)
     last = findings.results.query("ratio == '100:0' and stage == 7")["value"]
     assert main["target error, stage last"][0] == f"{last.mean():.1f} ± {last.sem():.1f}"
+    assert main.set_index("ratio").loc["no-learning"].all()
     assert not (tmp_path / "statistics-anova.csv").exists()

@@ -23,8 +23,8 @@ def add_comparison(page: Page, scores: Scores, settings: Comparison) -> pd.DataF
         # A star on every row would say nothing.
         best = (own["rank"] == 1) & (own["rank"] > 1).any()
         texts = map(plus_minus, own["mean"], own["se"])
-        stars = best.map({True: " *", False: ""})
-        shown[name] = pd.Series(list(texts), own.index, dtype="str") + stars
+        stars = best.map({True: "* ", False: ""})
+        shown[name] = stars + pd.Series(list(texts), own.index, dtype="str")
     numbers.columns = [f"{name}: {part}" for name, part in numbers.columns]
     file = page.csv("comparison", numbers.reset_index(names=heading))
     text = (
@@ -83,5 +83,7 @@ def _split(
                 notes.append(f"There is no {column} at {factor} {level}.")
                 continue
             shared, *others = {rows[factor].iloc[0] for rows in chosen.values()}
-            found[f"{column}, {factor} {level if others else shared}"] = chosen
+            # A baseline learns nothing, so its one score holds at every session or stage.
+            steady = {name: rows for name, rows in cells.items() if (rows[factor] == "").all()}
+            found[f"{column}, {factor} {level if others else shared}"] = chosen | steady
     return found

@@ -74,6 +74,8 @@ def legend(figure: Figure, title: str | None = None, across: int = 4) -> None:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
+        rows = -(-len(entries) // across)
+        across = -(-len(entries) // rows)
         figure.legend(
             entries.values(), entries, loc="outside lower center", ncols=across, title=title
         )

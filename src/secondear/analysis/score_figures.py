@@ -73,7 +73,7 @@ def score_figure(
         axes.set(xlabel=_axis_name(factor, scores, findings), ylabel=metric_name(metric))
         title = analysis.titles.get(task, task) if tasks[1:] or not facet else ""
         axes.set_title(fill(" · ".join(filter(None, [title, facet])), 34))
-    for axes in metrics.values():
+    for axes in [] if series else metrics.values():  # Bars start from 0; lines need not.
         axes.set_ylim(bottom=min(0, rows["value"].min()))
     if quantity:
         drawing.published_bars(figure.add_subplot(grid[0, -1]), quantity)

@@ -56,9 +56,9 @@ def add_weight(page: Page, study: Study, settings: Weight) -> pd.DataFrame | Non
     shown["held_out_rms"] = shown["held_out_rms"].map("{:.2f}".format)
     text = (
         f"Each of the {len(fit.people):,} {fit.unit} is predicted, in points of accuracy, by a fit "
-        f"to the others, which includes their share of guesses. In the rows of '{ANY}', the fit also chooses the strategy. Differences "
-        "are paired, and below 0 is better than one weight. Weights per consonant also help a "
-        "strategy that is simply wrong, so judge them by those rows."
+        f"to the others, which includes their share of guesses. In the rows of '{ANY}', the fit "
+        "also chooses the strategy. Weights per consonant also help a strategy that is simply "
+        "wrong, so judge them by those rows. Differences are paired, and below 0 is better."
     )
     page.table(SECTION, title, shown, [text, *unrun], file)
     return shown
