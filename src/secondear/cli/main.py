@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from secondear.cli import abx, corpus, embed, features, fit, run, search, stats
+from secondear.cli import abx, copy, corpus, embed, features, fit, run, search, stats
 from secondear.core.errors import UserError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(run.run)
+app.command()(copy.copy)
 app.add_typer(corpus.app, name="corpus")
 app.command()(features.features)
 app.command()(embed.embed)
