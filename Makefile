@@ -5,7 +5,7 @@ READY := .venv/ready
 EXPERIMENTS := sim1 sim2 sim3 consonants compare contrast-map history training-design first-language-weight noise
 
 .DEFAULT_GOAL := help
-.PHONY: help setup $(EXPERIMENTS) search ui test kill-test slurm-test bench lint pins
+.PHONY: help setup $(EXPERIMENTS) search ui test ui-test kill-test slurm-test bench lint pins
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  make %-22s %s\n", $$1, $$2 }' Makefile
@@ -34,6 +34,9 @@ ui: $(READY) ## Browse runs in MLflow, on loopback
 
 test: $(READY) ## Run the tests
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
+
+ui-test: $(READY) ## Drive the MLflow UI in a browser (needs Chromium)
+	$(BIN)/pytest -q tests/browser $(ARGS)
 
 kill-test: $(READY) ## Kill a grid and a search 20 times each, and compare with unbroken ones
 	SECONDEAR_KILLS=20 $(BIN)/pytest -q tests/sweeps/test_kills.py $(ARGS)

@@ -34,7 +34,9 @@ Machine = Annotated[
 
 
 def run(
-    experiment: Annotated[str, typer.Argument(help="A built-in name, such as sim2, or a file.")],
+    experiment: Annotated[
+        str, typer.Argument(help="A file, or a built-in name; `secondear copy` lists those.")
+    ],
     profile: Profile = "quick",
     train: Train = None,
     test: Test = None,
@@ -111,7 +113,6 @@ def status() -> None:
 
 def ui(port: Annotated[int, typer.Option(min=1, max=65535)] = 5000) -> None:
     """Browse the runs in MLflow, on this machine only."""
-    from secondear.experiment.tracking import serve
+    from secondear.experiment.serving import serve
 
-    print(f"MLflow is starting at http://127.0.0.1:{port}. Ctrl-C stops it.", file=sys.stderr)
     serve(port)

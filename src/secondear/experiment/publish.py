@@ -3,15 +3,18 @@
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+import pandas as pd
+
 from secondear.core.keys import key_of
-from secondear.experiment import tracking
+from secondear.experiment import tracking, views
 from secondear.experiment.curves import Point
 from secondear.experiment.progress import say
-from secondear.experiment.tracking import Heading, Status, Tracker
+from secondear.experiment.tracking import NOTE, Heading, Status, Tracker
+from secondear.experiment.views import View
 
 RETRY_SECONDS = 300
 
@@ -51,6 +54,11 @@ class Publisher:
     heading: Heading
     # Those that have begun.
     children: Callable[[], Iterable[Child]]
+    # The table of the children, as far as its columns are known yet.
+    view: Callable[[], View] | None = None
+    # A title, and paragraphs, for the parent's description.
+    about: tuple[str, ...] = ("",)
+    _saved: View | None = None
     _published: dict[str, _Published] = field(default_factory=dict)
     _failed_at: float | None = None
 
@@ -59,13 +67,25 @@ class Publisher:
             with self._guard("It will be tried again, and the work goes on."):
                 self._update_children()
 
-    def close(self, files: list[Path], out: Path, status: Status) -> None:
-        """Bring the children up to date, give the parent the `files` of `out`, and end it."""
+    def close(
+        self,
+        files: list[Path],
+        out: Path,
+        status: Status,
+        table: pd.DataFrame | None = None,
+        command: str = "",
+    ) -> None:
+        """Bring the children up to date, give the parent the `files` of `out`, and end it.
+
+        Its page shows the main `table`, the `command`, and those of the files that are SVG.
+        """
+        names = [path.relative_to(out).as_posix() for path in files]
         with self._guard("Nothing is lost: run the same command again later to publish."):
             self._update_children()
             with self._tracker.artifacts(self._parent) as folder:
-                for path in files:
-                    link(path, folder / path.relative_to(out))
+                for path, name in zip(files, names, strict=True):
+                    link(path, folder / name)
+            self._describe(self._parent, names, table, command)
             self._tracker.mark(self._parent, status)
 
     def interrupt(self) -> None:
@@ -94,10 +114,24 @@ class Publisher:
     @cached_property
     def _parent(self) -> str:
         found = self._tracker.find([self.key]).get(self.key)
-        run = self._tracker.open(self.key, self.heading, found)
+        heading = self._tagged(self.heading, {views.CONDITION: views.PARENT_CONDITION})
+        run = self._tracker.open(self.key, heading, found)
         if found and found.status != "FINISHED":
             self._tracker.mark(run, "RUNNING")
+        if not found:
+            self._describe(run, [])
         return run
+
+    def _tagged(self, heading: Heading, tags: dict[str, str]) -> Heading:
+        return replace(heading, tags={**heading.tags, **tags, views.FAMILY: self.key})
+
+    def _describe(
+        self, parent: str, files: list[str], table: pd.DataFrame | None = None, command: str = ""
+    ) -> None:
+        note = views.parent_note(
+            self._tracker.experiment, parent, self.about, files, table, command
+        )
+        self._tracker.log(parent, [], {NOTE: note})
 
     def _update_children(self) -> None:
         parent, children = self._parent, list(self.children())
@@ -107,11 +141,14 @@ class Publisher:
             if (known := found.get(key)) and known.status == "FINISHED":
                 self._published[child.name] = _Published(known.id, "FINISHED")
             else:
-                run = self._tracker.open(key, child.heading(), known, parent)
+                run = self._tracker.open(key, self._tagged(child.heading(), {}), known, parent)
                 # What an earlier command said of an unfinished run may be out of date.
                 self._published[child.name] = _Published(run, None if known else "RUNNING")
         for child in children:
             self._update(child, self._published[child.name])
+        if self.view and (view := self.view()) != self._saved:
+            self._tracker.save_view(parent, self.key, view)
+            self._saved = view
 
     def _update(self, child: Child, published: _Published) -> None:
         if published.status == "FINISHED" or published.status == child.status != "RUNNING":

@@ -55,7 +55,7 @@ def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
         exports = results.responses(done) if experiment.export.responses else ()
         summary = write_report(found, experiment.analysis, out, exports)
         files = [out / "report.html", out / "results.csv", *(out / "figures").glob("*")]
-        publisher.close(files, out, "FAILED" if failed else "FINISHED")
+        publisher.close(files, out, "FAILED" if failed else "FINISHED", summary, command)
     return Outcome(found.results, summary, found.tables, found.synthetic, files[0], failed)
 
 

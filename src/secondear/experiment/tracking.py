@@ -7,20 +7,27 @@ import json
 import logging
 import os
 import re
-import sys
 import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, NoReturn, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from filelock import FileLock
 
 from secondear.core.store import home
 from secondear.experiment.curves import Point
+from secondear.experiment.views import (
+    CONDITION,
+    OUR_VIEW,
+    PARENT_CONDITION,
+    VIEW_TAG,
+    View,
+    saved_view,
+)
 
 # MLflow reads these when it is imported. A server that is down must not hold up the work.
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -37,21 +44,43 @@ _PARENT = "mlflow.parentRunId"
 # For more runs than this, one search for all of a parent's children is the quicker way.
 _FEW = 20
 _LONGEST_PARAMETER = 6000
+_LONGEST_TAG = 8000
 
 
 def tracking_uri() -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{_database()}"
 
 
-def serve(port: int) -> NoReturn:
-    """Become the MLflow UI, on loopback."""
-    with turn():
-        _create_database()
-    database = f"sqlite:///{_database()}"
-    options = ["--backend-store-uri", database, "--host", "127.0.0.1", "--port", str(port)]
-    options += ["--default-artifact-root", _mlruns().as_uri(), "--no-serve-artifacts"]
-    os.environ.setdefault("MLFLOW_SERVER_ENABLE_JOB_EXECUTION", "false")
-    os.execv(sys.executable, [sys.executable, "-m", "mlflow", "server", *options, "--workers=1"])
+def is_local() -> bool:
+    return not os.environ.get("MLFLOW_TRACKING_URI")
+
+
+class Parent(NamedTuple):
+    name: str
+    experiment: str
+    id: str
+    view: str
+
+
+def parents() -> list[Parent]:
+    """Every parent run that has its view, ending with the one that was published last."""
+    client, found = _connect(), []
+    for experiment in client.search_experiments():
+        query = f"tags.{CONDITION} = '{PARENT_CONDITION}'"
+        for run in client.search_runs([experiment.experiment_id], query):
+            info = run.info
+            if view := experiment.tags.get(VIEW_TAG + OUR_VIEW + info.run_id):
+                parent = Parent(info.run_name, info.experiment_id, info.run_id, view)
+                found.append((info.end_time or info.start_time, parent))
+    return [parent for _, parent in sorted(found)]
+
+
+def web_app() -> tuple[Any, Path]:
+    """MLflow's server, and the page of its UI. Only for a process that `mlflow server` starts."""
+    from mlflow.server import app as pages
+    from mlflow.server.fastapi_app import app
+
+    return app, Path(pages.static_folder) / "index.html"
 
 
 @dataclass(frozen=True)
@@ -79,18 +108,15 @@ class Tracker:
     """The MLflow runs of one experiment. Use it inside `turn()`."""
 
     def __init__(self, experiment: str) -> None:
-        if local := not os.environ.get("MLFLOW_TRACKING_URI"):
-            _create_database()
-        self._client = _client(tracking_uri())
+        self._client = _connect()
         if found := self._client.get_experiment_by_name(experiment):
-            self._experiment = found.experiment_id
+            self.experiment = found.experiment_id
             if found.lifecycle_stage == "deleted":
-                self._client.restore_experiment(self._experiment)
+                self._client.restore_experiment(self.experiment)
         else:
-            self._experiment = self._client.create_experiment(
+            self.experiment = self._client.create_experiment(
                 experiment,
-                (_mlruns() / experiment).as_uri() if local else None,
-                # Without this, the UI opens on its pages for language models.
+                (mlruns() / experiment).as_uri() if is_local() else None,
                 {"mlflow.experimentKind": "custom_model_development"},
             )
 
@@ -107,10 +133,10 @@ class Tracker:
         }
 
     def _search(self, query: str) -> Iterator[Any]:
-        page = self._client.search_runs([self._experiment], query)
+        page = self._client.search_runs([self.experiment], query)
         yield from page
         while page.token:
-            page = self._client.search_runs([self._experiment], query, page_token=page.token)
+            page = self._client.search_runs([self.experiment], query, page_token=page.token)
             yield from page
 
     def open(self, key: str, heading: Heading, found: Found | None, parent: str = "") -> str:
@@ -121,9 +147,9 @@ class Tracker:
             # With its key from the first, it is found again and never made twice.
             tags = {"mlflow.source.name": "secondear", **heading.tags, _KEY: key}
             tags |= {_PARENT: parent} if parent else {}
-            tags = {name: text[:_LONGEST_PARAMETER] for name, text in tags.items()}
+            tags = {name: text[:_LONGEST_TAG] for name, text in tags.items()}
             made = self._client.create_run(
-                self._experiment, _stamp(heading.began), tags, heading.name
+                self.experiment, _stamp(heading.began), tags, heading.name
             )
             found = Found(made.info.run_id, made.info.status)
         run = found.id
@@ -152,8 +178,16 @@ class Tracker:
             for point in points
             for name, value in point.metrics.items()
         ]
-        labels = [RunTag(name, text[:_LONGEST_PARAMETER]) for name, text in tags.items()]
+        labels = [RunTag(name, text[:_LONGEST_TAG]) for name, text in tags.items()]
         self._client.log_batch(run, metrics=metrics, tags=labels)
+
+    def save_view(self, parent: str, key: str, view: View) -> None:
+        """Add the table of a parent's children to the experiment's saved views."""
+        info = self._client.get_run(parent).info
+        scores = {_escaped(name): stepped for name, stepped in view.scores.items()}
+        view = replace(view, parameters=[*map(_escaped, view.parameters)], scores=scores)
+        saved = saved_view(view, info.run_name, key, info.start_time)
+        self._client.set_experiment_tag(self.experiment, VIEW_TAG + OUR_VIEW + parent, saved)
 
     @contextmanager
     def artifacts(self, run: str) -> Iterator[Path]:
@@ -171,7 +205,7 @@ class Tracker:
 
 def turn() -> FileLock:
     """One process writes at a time, so that two commands make no run twice."""
-    return FileLock(_mlruns() / ".lock")
+    return FileLock(mlruns() / ".lock")
 
 
 def flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -183,12 +217,22 @@ def flatten(values: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any
 
 
 def _escaped(name: str) -> str:
-    """MLflow refuses some IPA marks in names, so every other letter becomes `_u` and its code."""
-    return re.sub(r"[^A-Za-z0-9_./ -]", lambda letter: f"_u{ord(letter[0]):04X}", name)
+    """MLflow refuses some IPA marks in names, so each sign but these becomes `_u` and its code."""
+    return spelt_out(r"[^\w./ -]", name)
+
+
+def spelt_out(signs: str, text: str) -> str:
+    return re.sub(signs, lambda sign: f"_u{ord(sign[0]):04X}", text)
 
 
 def _stamp(seconds: float | None) -> int:
     return int(1000 * (seconds or time.time()))
+
+
+def _connect() -> Any:
+    if is_local():
+        _create_database()
+    return _client(tracking_uri())
 
 
 def _client(uri: str) -> Any:
@@ -202,16 +246,16 @@ def _client(uri: str) -> Any:
 def _create_database() -> None:
     """Under another name, since MLflow cannot open one whose making was cut short."""
     if not _database().exists():
-        for abandoned in _mlruns().glob(".draft-*"):
+        for abandoned in mlruns().glob(".draft-*"):
             abandoned.unlink()
-        draft = _mlruns() / f".draft-{uuid.uuid4().hex}"
+        draft = mlruns() / f".draft-{uuid.uuid4().hex}"
         _client(f"sqlite:///{draft}")
         draft.rename(_database())
 
 
 def _database() -> Path:
-    return _mlruns() / "mlflow.db"
+    return mlruns() / "mlflow.db"
 
 
-def _mlruns() -> Path:
+def mlruns() -> Path:
     return home() / "mlruns"

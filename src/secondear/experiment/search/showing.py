@@ -11,9 +11,10 @@ from secondear.experiment.curves import Point, read_curves
 from secondear.experiment.publish import Child, Publisher
 from secondear.experiment.search.journal import INTERRUPTED, Journal, cause_of_failure
 from secondear.experiment.search.settings import Search
-from secondear.experiment.showing import heading, parent_heading
+from secondear.experiment.showing import SYNTHETIC, heading, parent_heading
 from secondear.experiment.speech import Speech
 from secondear.experiment.tracking import NOTE, Status
+from secondear.experiment.views import View, plain_note
 
 _STATUS: dict[str, Status] = {"running": "RUNNING", "failed": "FAILED", INTERRUPTED: "KILLED"}
 
@@ -57,7 +58,8 @@ def publisher_of(name: str, journal: Journal, speech: Speech) -> Publisher:
                 for t in (trial.datetime_start, trial.datetime_complete)
             )
             settings = {"trial": trial.number, **trial.params}
-            tags = {"state": state, NOTE: cause_of_failure(trial) if state == "failed" else ""}
+            cause = cause_of_failure(trial) if state == "failed" else ""
+            tags = {"state": state, NOTE: plain_note(cause)}
             yield Child(
                 # A journal that was deleted starts its numbers again.
                 f"{trial.number} {began}",
@@ -70,8 +72,11 @@ def publisher_of(name: str, journal: Journal, speech: Speech) -> Publisher:
 
     settings = speech.experiment.model_dump(mode="json", exclude={"analysis", "description"})
     settings["search"] = search.model_dump(mode="json", exclude={"trials"})
-    parent = parent_heading(speech, name, settings, f"A search over {speech.experiment.name}.")
-    return Publisher(name, journal.folder.name, parent, children)
+    score, parent = score_name(search), parent_heading(speech, name, settings)
+    scores = {score: False, f"{score}_at_check": True}
+    view = View([*search.space], scores, search.objective == "listeners")
+    about = f"A search over {speech.experiment.name}", SYNTHETIC * speech.synthetic
+    return Publisher(name, journal.folder.name, parent, children, lambda: view, about)
 
 
 def _model(trial: FrozenTrial) -> str:
