@@ -153,7 +153,7 @@ def test_the_contrast_map_leads_its_report(tmp_path, texts):
 def test_a_contrast_map_with_nothing_to_rank(tmp_path, texts):
     findings = made_up.contrast_map("pt", seeds=1)
     main = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
-    assert list(main["contrast"]) == ["mean of 0"]
+    assert list(main["contrast"]) == ["none ranked"]
     assert list(pd.read_csv(tmp_path / "contrast-map.csv")["contrast"]) == ["p-t"]
 
 

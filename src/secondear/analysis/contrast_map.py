@@ -69,7 +69,7 @@ def _summary(gaps: Gaps, settings: Ranking) -> str:
 def _shown(gaps: Gaps, count: int) -> pd.DataFrame:
     """The top of the ranking as people read it, and a last row for the mean."""
     mean = {
-        "contrast": f"mean of {len(gaps.ranked):,}",
+        "contrast": f"mean of {len(gaps.ranked):,}" if len(gaps.ranked) else "none ranked",
         "gap": gaps.mean.estimate,
         "low": gaps.mean.low,
         "high": gaps.mean.high,
@@ -78,7 +78,7 @@ def _shown(gaps: Gaps, count: int) -> pd.DataFrame:
     top = gaps.top(count).astype(dict.fromkeys(["pairs", "triplets"], "Int64"))
     rows = pd.concat([top, pd.DataFrame([mean])], ignore_index=True)
     for name, ends in (("gap", ["low", "high"]), ("excess", ["excess_low", "excess_high"])):
-        rows[name] = [with_interval(*three, 1) for three in rows[[name, *ends]].to_numpy()]
+        rows[name] = [with_interval(a, b, c, 1) for a, b, c in rows[[name, *ends]].to_numpy()]
     errors = ["non_native_error", "native_error"]
     rows[errors] = rows[errors].map("{:.1f}".format, na_action="ignore")
     return rows[["rank", "contrast", "gap", "p_fdr", "excess", *errors, "pairs", "triplets"]]

@@ -3,8 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import Normalize
+from matplotlib.collections import QuadMesh
 from matplotlib.patches import Rectangle
 
 from secondear.analysis import drawing
@@ -81,12 +80,11 @@ def matrix_figure(name: str, title: str, gaps: Gaps) -> Picture:
     figure = drawing.canvas(cell * max(sizes) + 1.3, max(cell * sum(sizes) + 0.5 * len(blocks), 4))
     boxes = figure.subplots(1, len(blocks), width_ratios=sizes, squeeze=False)[0]
     reach = gaps.ranked["gap"].abs().max() or 1
-    colours = ScalarMappable(Normalize(-reach, reach), "RdBu_r")
     for axes, own in zip(boxes, blocks, strict=True):
-        _matrix(axes, own, colours)
+        mesh = _matrix(axes, own, reach)
         axes.tick_params(length=0, labelsize=min(8, 46 * cell))
     boxes[0].set_title(title, loc="left")
-    figure.colorbar(colours, ax=boxes, label=_GAP, location="bottom", shrink=0.5, aspect=35)
+    figure.colorbar(mesh, ax=boxes, label=_GAP, location="bottom", shrink=0.5, aspect=35)
     caption = (
         "Red is harder for the non-native model, and blue for the native one. Grey has no trials, "
         "a dot has too few pairs to be ranked, and a frame is a marked contrast."
@@ -94,13 +92,13 @@ def matrix_figure(name: str, title: str, gaps: Gaps) -> Picture:
     return Picture(name, f"{title}: every contrast", caption, figure)
 
 
-def _matrix(axes: Axes, rows: pd.DataFrame, colours: ScalarMappable) -> None:
+def _matrix(axes: Axes, rows: pd.DataFrame, reach: float) -> QuadMesh:
     phones = _by_manner(set(rows["x"]))
     x, y = (rows[side].map(phones.index).to_numpy() for side in "xy")
     ranked, marked = rows["rank"].notna().to_numpy(), rows["marked"].to_numpy()
     places, matrix = np.arange(len(phones)), np.full((len(phones),) * 2, np.nan)
     matrix[y[ranked], x[ranked]] = rows["gap"][ranked]
-    axes.pcolormesh(places, places, matrix, cmap=colours.cmap, norm=colours.norm)
+    mesh = axes.pcolormesh(places, places, matrix, cmap="RdBu_r", vmin=-reach, vmax=reach)
     axes.plot(x[~ranked], y[~ranked], ".", color=drawing.GREY, markersize=2)
     for corner in zip(x[marked] - 0.5, y[marked] - 0.5, strict=True):
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, linewidth=1.2))
@@ -109,3 +107,4 @@ def _matrix(axes: Axes, rows: pd.DataFrame, colours: ScalarMappable) -> None:
     axes.set_yticks(places, phones)
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
+    return mesh

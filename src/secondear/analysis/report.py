@@ -52,12 +52,12 @@ def write_report(
         leading = []
         if analysis.ranking:
             leading.append(add_ranking(page, findings, scores, analysis.ranking, analysis.titles))
-        if analysis.comparison:
-            leading.append(add_comparison(page, scores, analysis.comparison))
         study = _study(page, findings, scores, analysis)
         if study and study.settings.weight:
-            leading.insert(0, add_weight(page, study, study.settings.weight))
-        elif study:
+            leading.append(add_weight(page, study, study.settings.weight))
+        if analysis.comparison:
+            leading.append(add_comparison(page, scores, analysis.comparison))
+        if study and not study.settings.weight:
             learning_report.add_figures(page, study, findings, published)
         _add_scores(page, findings, scores, analysis, published, study)
     text = ["Means ± 1 SE over models and test samples."]

@@ -110,6 +110,8 @@ def _curves(sweep: Sweep, study: Study, name: str) -> Picture:
     boxes[0].autoscale()
     drawing.legend(figure, name, 10 if study.listeners is None else 6)
     caption = "The models on the test set: means over consonants and replicates."
+    if study.listeners:
+        caption += " The listeners' line is of their training trials, heard before that test."
     return Picture("weight-curves", "Learning curves by weight", caption, figure)
 
 
