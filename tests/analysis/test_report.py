@@ -187,7 +187,16 @@ def test_each_condition_keeps_its_own_last_stage(tmp_path, texts):
     results.loc[results["listener"] == "no-learning", "stage"] = None
     findings = replace(findings, results=results)
     main = write_report(findings, Analysis(tested=["target"]), tmp_path).query("task == 'target'")
-    assert list(main["stage"]) == ["1", "2", "3", "5", "7", "9"] and main["100:0"].iloc[-1] == ""
+    assert list(main["stage"]) == [
+        "1",
+        "2",
+        "3",
+        "5",
+        "7",
+        "9",
+        "",
+    ]  # The last row is the baseline.
+    assert list(main["100:0"] != "") == [True] * 5 + [False] * 2
     assert "(1|replicate:stage)" in page(tmp_path)
     main = write_report(findings, Analysis(tested=[], comparison={}), tmp_path)
     last = findings.results.query("ratio == '100:0' and stage == 7")["value"]
