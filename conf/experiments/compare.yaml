@@ -8,8 +8,9 @@ description: >-
   are, and identify by the exemplars that they have been taught.
 
 # Every listener's features are normalised by speaker, so that this does not decide the ranking.
-listener:
-  front_end: {normalisation: speaker}
+kinds:
+  hmm:
+    front_end: {normalisation: speaker}
 
 # Or prototypes.
 categories: {rule: exemplars}

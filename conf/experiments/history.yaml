@@ -2,7 +2,7 @@ extends: sim2
 title: "Age of acquisition: English after Japanese"
 description: >-
   A CAE-RNN hears Japanese alone for a while, then four stages of Japanese and English in equal
-  shares. Late learners hear as much English as early ones, so they differ only in what came before.
+  shares. Late learners have as many English pairs as early ones, and differ in what came before.
 
 exposure: {kind: history}
 

@@ -8,7 +8,7 @@ smoke:
     train: {speakers: 2}
     dev: {speakers: 1}
     test: {speakers: 1}
-  exposure: {sessions: 2, per_consonant: 4, initial_tokens: 12, upbringing: {ratio: 100:0, tokens: 300}}
+  exposure: {sessions: 2, per_consonant: 4, initial_tokens: 12, upbringing: {tokens: 300}}
   pairs: {unit: vcv, count: 300}
   kinds:
     cae: {layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}

@@ -10,6 +10,7 @@ from secondear.core.settings import CONF, read_yaml
 from secondear.experiment import config
 from secondear.experiment.grid import conditions
 from secondear.experiment.plan import make_plan
+from secondear.experiment.search.trial import _mean_score
 from secondear.experiment.workers import Workers
 from tests.experiment.tones import write_corpus
 
@@ -114,6 +115,24 @@ def test_a_listener_of_another_kind_keeps_the_profiles_sizes():
     assert all(cae[profile]["kinds"] == hmm[profile]["kinds"] for profile in cae)
 
 
+def test_a_setting_reaches_every_listener_of_the_grid():
+    kinds = {"grid.listener": ["cae", "contrastive"]}
+    settings = {"grid.ratio": None, "grid.hidden": [8, 16], **kinds, "listener.layers": 3}
+    found = [
+        (*condition.factors.values(), listener.kind, listener.hidden, listener.layers)
+        for condition in conditions(config.load("sim2", "smoke", settings))
+        for listener in [condition.settings.listener]
+    ]
+    assert found == [(n, k, k, n, 3) for n in (8, 16) for k in ("cae", "contrastive")]
+    pooled = config.load("compare", "smoke", {"listener.front_end.normalisation": "pooled"})
+    assert {c.settings.listener.front_end.normalisation for c in conditions(pooled)} == {"pooled"}
+
+
+def test_a_search_scores_a_history_by_its_end():
+    scores = pd.DataFrame({"metric": "accuracy", "value": [10, 50], "stage": [1, 2]})
+    assert _mean_score([scores], "accuracy") == 50
+
+
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
@@ -122,6 +141,9 @@ def test_a_listener_of_another_kind_keeps_the_profiles_sizes():
         ("compare", {"listener.kind": "cae"}, "Give its levels as grid.listener"),
         ("compare", {"kinds.cea.hidden": 8}, "'cea' is not a kind"),
         ("history", {"grid.onset": {"odd": {"exposure.ratios": ["1:1:1"]}}}, "3 share"),
+        ("consonants", {"grid.listener": ["hmm", "mfcc"]}, "mfcc.*unknown setting 'strategy'"),
+        ("training-design", {"exposure.talkers": 4}, "Give its levels as grid.design"),
+        ("sim2", {"tasks.target.noise": "white"}, "needs a level"),
         ("sim2", {"grid.listener": [{"kind": "cae"}]}, "lists kinds"),
     ],
 )

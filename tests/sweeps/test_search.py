@@ -10,13 +10,13 @@ import soundfile
 from secondear.core.errors import UserError
 from secondear.core.store import Step
 from secondear.experiment import config
+from secondear.experiment.gathering import gather
 from secondear.experiment.run import run as run_experiment
 from secondear.experiment.search import settings
 from secondear.experiment.search.journal import Journal
 from secondear.experiment.search.listeners import divide
 from secondear.experiment.search.outputs import write_best
 from secondear.experiment.search.run import run
-from secondear.experiment.speech import gather
 from secondear.experiment.workers import Pool
 from secondear.features.bank import FeatureBank
 from tests.sweeps.commands import published

@@ -40,11 +40,11 @@ class Exposure:
     @classmethod
     def load(cls, folder: Path) -> "Exposure":
         heard = pd.read_parquet(folder / "tokens.parquet")
-        stage = heard.pop("stage")
+        rows = heard.groupby(heard.pop("stage")).indices
         with np.load(folder / "pairs.npz") as pairs:
             return cls(
                 [
-                    Stage(heard[stage == n].reset_index(drop=True), pairs[f"arr_{n}"])
+                    Stage(heard.iloc[rows.get(n, [])].reset_index(drop=True), pairs[f"arr_{n}"])
                     for n in range(len(pairs))
                 ]
             )

@@ -4,10 +4,10 @@ import json
 from abc import abstractmethod
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 import pandas as pd
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from secondear.core.errors import suggest
 from secondear.core.keys import foreign_code
@@ -104,6 +104,12 @@ class Task(Settings):
             hint = suggest(str(noise), ["speech_shaped", "white"])
             raise ValueError(f"'{noise}' is neither a kind of noise nor an audio file. {hint}")
         return noise
+
+    @model_validator(mode="after")
+    def _noise_has_a_level(self) -> Self:
+        if self.noise != "speech_shaped" and not self.snr:
+            raise ValueError("`noise` needs a level: add `snr`, in dB")
+        return self
 
     @property
     def questions(self) -> dict[str, Any]:

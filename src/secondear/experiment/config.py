@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from secondear.core.errors import UserError, suggest
-from secondear.core.settings import CONF, parse_yaml, read_yaml, validate
+from secondear.core.settings import CONF, listed, parse_yaml, read_yaml, validate
 from secondear.experiment.machine import Machine
 from secondear.experiment.schema import ROLES, Experiment
 
@@ -36,14 +36,35 @@ def load(
     values = merge(merge(sizes.get(profile, {}), values), own.get(profile, {}))
     for key, value in (overrides or {}).items():
         values = change(values, key, value)
-    loaded = build(values, path.name)
-    for key in overrides or {}:
-        named = {key, key.partition(".")[2], key.removesuffix(".kind")}
-        for factor in loaded.grid.keys() & named:
-            listed = isinstance(loaded.grid[factor], list) or factor == "listener"
-            if listed and not key.startswith("grid."):
-                raise UserError(f"The grid varies {key}. Give its levels as grid.{factor} instead.")
-    return loaded
+    grid = build(values, path.name).grid
+    for key, value in (overrides or {}).items():
+        _refuse_if_varied(key, grid)
+        if key.partition(".")[0] == "listener" and "listener" in grid:
+            values = _for_every_listener(values, change({}, key, value)["listener"])
+    return build(values, path.name)
+
+
+def _refuse_if_varied(key: str, grid: Mapping[str, Any]) -> None:
+    """An override that the grid would overwrite must not pass for one that took effect."""
+    for factor, levels in grid.items():
+        if factor == "listener":
+            varied = key == "listener.kind"
+        elif isinstance(levels, dict):
+            varied = all(key in level for level in levels.values())
+        else:
+            varied = factor in (key, key.partition(".")[2]) and not key.startswith("grid.")
+        if varied:
+            raise UserError(f"The grid varies {key}. Give its levels as grid.{factor} instead.")
+
+
+def _for_every_listener(values: Values, changes: Values) -> Values:
+    levels = values["grid"]["listener"]
+    if not isinstance(levels, dict):
+        levels = {str(kind): {"kind": kind} for kind in listed(levels)}
+    if "kind" in changes:
+        _refuse_if_varied("listener.kind", values["grid"])
+    changed = {name: merge(level, changes) for name, level in levels.items()}
+    return values | {"grid": values["grid"] | {"listener": changed}}
 
 
 def build(values: Values, where: str) -> Experiment:
@@ -172,8 +193,7 @@ def _anchored(values: Any, folder: Path, key: object = None) -> Any:
 
 
 def _anchored_corpora(sources: Any, folder: Path) -> Any:
-    listed = sources if isinstance(sources, list) else [sources]
-    return [_anchored(source, folder, "path") for source in listed]
+    return [_anchored(source, folder, "path") for source in listed(sources)]
 
 
 def _with_analysis(values: Values) -> Values:

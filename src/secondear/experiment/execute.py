@@ -10,10 +10,10 @@ from secondear.core.errors import UserError
 from secondear.core.keys import key_of
 from secondear.core.store import Step
 from secondear.experiment.board import Board, Entry
+from secondear.experiment.ears import open_bank, require_enough_speech
 from secondear.experiment.plan import Plan
 from secondear.experiment.progress import progress_bar, say
 from secondear.experiment.publish import Publisher
-from secondear.experiment.steps import open_bank, require_enough_speech
 from secondear.experiment.workers import Pool
 
 # The most of its time that the command spends on looking at runs and publishing them.

@@ -49,10 +49,11 @@ def conditions(experiment: Experiment) -> list[Condition]:
 def vary(experiment: Experiment, changes: dict[str, Any], where: str) -> Experiment:
     """The experiment with some dotted settings changed."""
     values = experiment.model_dump(exclude_unset=True, by_alias=True)
-    for key, value in changes.items():
+    # Another kind starts afresh, so it goes first, or it would wipe the other changes.
+    for key in sorted(changes, key=lambda key: key.removesuffix(".kind") not in VARIABLE):
         if key.partition(".")[0] not in VARIABLE:
             raise UserError(f"{where}: only settings of {', '.join(VARIABLE)} can vary, not {key}.")
-        values = change(values, key, value)
+        values = change(values, key, changes[key])
     return build(values, where)
 
 

@@ -1,6 +1,7 @@
 """A report's methods paragraph, written from the settings that were used."""
 
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from secondear.core.errors import UserError
 from secondear.core.task import QUIET
@@ -9,6 +10,7 @@ from secondear.experiment.plan import Plan, Run
 from secondear.exposure.mixture import History, Mixing
 from secondear.exposure.sessions import Sessions
 from secondear.exposure.units import Pairs
+from secondear.tasks.space import Discrimination
 
 _UNITS = {"word": "word", "ngram": "phone n-gram", "vcv": "VCV"}
 _ORDERS = {"by_talker": "blocked by talker", "by_consonant": "blocked by consonant"}
@@ -22,16 +24,24 @@ def methods(plan: Plan) -> list[str]:
     runs = [run for run in plan.runs if run.upbringings]
     varied = [f"{name} ({', '.join(map(str, levels))})" for name, levels in plan.factors.items()]
     grid = f"The experiment varied {' and '.join(varied)}, with" if varied else "There were"
-    sentences = [
-        *_variants(run.learner.listener.describe() for run in runs),
-        *_variants(sentence for run in runs for sentence in _heard(run, names)),
-        *_variants(run.pupil.categories.describe() for run in runs if run.pupil),
-        f"{grid} {experiment.seeds} seed(s).",
-    ]
+    listeners = [run.learner.listener for run in plan.runs]
+    sentences = []
+    for kind in dict.fromkeys(run.learner.listener.kind for run in runs):
+        own = (run.learner.listener for run in runs if run.learner.listener.kind == kind)
+        sentences += _variants(listener.describe() for listener in own)
+    sentences += _variants(sentence for run in runs for sentence in _heard(run, names))
+    sentences += _variants(run.pupil.categories.describe() for run in runs if run.pupil)
+    sentences.append(f"{grid} {experiment.seeds} seed(s).")
+    for run in plan.runs:
+        if not run.upbringings:
+            sentences.append(f"The baseline {run.name}: {run.learner.listener.describe()}")
     for name, task in experiment.tasks.items():
         sentences.append(f"In the task {name}, {task.describe()}")
+        if isinstance(task, Discrimination):
+            measures = dict.fromkeys(task.measure(listener.gives) for listener in listeners)
+            sentences.append(f"It used {', or '.join(measures)}.")
         if levels := [f"{snr:g}" for snr in task.snr if snr != QUIET]:
-            masker = getattr(task.noise, "name", task.noise).replace("_", "-")
+            masker = Path(task.noise).name
             sentences.append(f"Noise ({masker}) was added at SNRs of {', '.join(levels)} dB.")
     return sentences
 
@@ -53,11 +63,11 @@ def _variants(sentences: Iterable[str]) -> list[str]:
 def _heard(run: Run, names: list[str]) -> Iterator[str]:
     exposure, pairs = run.settings.exposure, run.settings.pairs
     if not isinstance(exposure, Sessions):
-        yield _mixed(exposure, pairs, names, "Each model")
+        if run.learner.exposure:
+            yield _mixed(exposure, pairs, names, "Each model that learns")
         return
     if run.upbringings[1:]:
-        who = f"First, a listener that learns from pairs (at {exposure.upbringing.ratio})"
-        yield _mixed(exposure.upbringing, pairs, names, who)
+        yield _mixed(exposure.upbringing, pairs, names[:1], "First, a learner from pairs")
     drawn = f" of {exposure.per_consonant} tokens of each consonant"
     drawn += f", from {exposure.talkers} talker(s)" if exposure.talkers else ""
     drawn += f", {_ORDERS[exposure.order]}" if exposure.order in _ORDERS else ""
@@ -74,5 +84,5 @@ def _mixed(exposure: Mixing, pairs: Pairs, names: list[str], who: str) -> str:
         who = f"In each stage of the history {', '.join(exposure.ratios)}, a model"
     return (
         f"{who} heard up to {exposure.tokens:,} of the most frequent {unit} tokens and "
-        f"{pairs.count:,} pairs of the same {unit}, divided between {' and '.join(names)}."
+        f"{pairs.count:,} pairs of the same {unit}, in {' and '.join(names)}."
     )

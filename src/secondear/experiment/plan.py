@@ -9,14 +9,17 @@ from secondear.core.store import Step
 from secondear.core.task import QUIET, Task
 from secondear.experiment import steps
 from secondear.experiment.battery import Battery, before_each_stage, build_battery
+from secondear.experiment.ears import Ears
+from secondear.experiment.gathering import gather
 from secondear.experiment.grid import Condition, conditions
 from secondear.experiment.schema import Experiment
-from secondear.experiment.speech import Sample, Speech, gather
+from secondear.experiment.speech import Sample, Speech
 from secondear.experiment.steps import Learner, Sitting
 from secondear.experiment.teaching import Pupil
 from secondear.experiment.trained import Card
 from secondear.experiment.upbringing import Nursery, Upbringing
 from secondear.experiment.workers import Pool
+from secondear.exposure.mixture import Mixing
 from secondear.exposure.sessions import Sessions
 from secondear.features.noise import Noise
 
@@ -28,7 +31,7 @@ class Scoring:
     task: str
     sample: str
     sittings: list[Sitting]
-    ears: steps.Ears
+    ears: Ears
     percepts: Step
     responses: Step
     labels: dict[str, str]
@@ -108,7 +111,7 @@ def make_plan(experiment: Experiment, workers: Pool, speech: Speech | None = Non
         heard = experiment.listener.front_end
         if "front_end" not in listener.model_fields_set and type(heard) is type(listener.front_end):
             listener = listener.model_copy(update={"front_end": heard})
-        learner = Learner(experiment.machine.pinned(listener), None, "", steps.Ears({}), 0, device)
+        learner = Learner(experiment.machine.pinned(listener), None, "", Ears({}), 0, device)
         labels = {"listener": name, "model": name}
         plan.runs.append(_run(plan, labels, experiment, learner, []))
     return plan
@@ -121,12 +124,12 @@ def _learner_run(
     listener = plan.experiment.machine.pinned(settings.listener)
     # A corpus that serves in two samples must not give the same model as two replicates.
     drawn = seed + 100_000 * sample.reuse
-    exposures = [settings.exposure]
+    exposures: list[Mixing | Sessions] = [settings.exposure]
     if listener.learns_from == "pairs" and isinstance(settings.exposure, Sessions):
         exposures.insert(0, settings.exposure.upbringing)
     upbringings = [nursery.upbringing(own, settings.pairs, sample, drawn) for own in exposures]
     if listener.learns_from == "nothing":
-        learner = Learner(listener, None, "", steps.Ears({}), drawn, nursery.device)
+        learner = Learner(listener, None, "", Ears({}), 0, nursery.device)
     else:
         first = upbringings[0]
         ears = plan.speech.training_ears(first.corpora, listener.front_end)
@@ -160,13 +163,13 @@ def _run(
         for name, task in plan.experiment.tasks.items()
         if last and task.source == "next_stage"
     ]
-    pupil = None
-    if last and any(listener.gives not in task.takes for _, task, *_ in sat):
+    pupil, untakeable = None, [name for name, task, *_ in sat if listener.gives not in task.takes]
+    if last and untakeable:
         ears = plan.speech.training_ears(last.corpora, listener.front_end)
         pupil = Pupil.of(learner, settings.categories, last, ears)
     scorings = []
     for name, task, sample, sittings, corpora in sat:
-        taught = pupil if listener.gives not in task.takes else None
+        taught = pupil if name in untakeable else None
         sittings = sittings if taught else learner.snapshots(sittings)
         for noise, condition in _noises(task):
             ears = plan.speech.ears(corpora, listener.front_end, noise)

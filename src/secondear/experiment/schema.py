@@ -183,8 +183,8 @@ class Experiment(Settings):
                 raise ValueError("sessions need two languages, and an inventory for each")
             if self.test_language != self.languages[1]:
                 raise ValueError("sessions teach the second of `languages`: make it test_language")
-            exposure = exposure.upbringing
-        elif self.listener.learns_from == "labels":
+            return self
+        if self.listener.learns_from == "labels":
             raise ValueError(
                 f"the listener {self.listener.kind} learns from labels, but an exposure of kind "
                 f"{exposure.kind} gives pairs"

@@ -11,7 +11,8 @@ from secondear.core.exposure import Exposure
 from secondear.core.percepts import Percepts
 from secondear.core.store import Step
 from secondear.core.task import Trials
-from secondear.experiment.steps import Ears, Learner, Sitting
+from secondear.experiment.ears import Ears
+from secondear.experiment.steps import Learner, Sitting
 from secondear.experiment.upbringing import Upbringing
 from secondear.tasks.categories import Categories
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, TypeAlias
 
-from pydantic import PositiveInt, field_validator
+from pydantic import PositiveInt
 
 from secondear.core.errors import UserError, suggest
-from secondear.core.listener import Context, Listener
+from secondear.core.listener import Context, percepts_of
 from secondear.core.percepts import Percepts
 from secondear.core.settings import Settings, read_yaml, validate
 from secondear.core.store import Step, store_root
@@ -19,8 +19,9 @@ from secondear.core.text import read_text
 from secondear.core.tokens import Tokens
 from secondear.experiment.board import posted_boards
 from secondear.experiment.config import anchored
+from secondear.experiment.ears import require_enough_speech
 from secondear.experiment.schema import AnyListener
-from secondear.experiment.steps import MODEL, require_enough_speech
+from secondear.experiment.steps import MODEL
 from secondear.features.bank import FeatureBank, build_bank
 
 CARD = "listener.json"
@@ -39,11 +40,6 @@ class Card(Settings):
     seed: int
     # Whether it was raised on synthetic speech.
     synthetic: bool
-
-    @field_validator("listener")
-    @classmethod
-    def _pinned(cls, listener: Listener) -> Listener:
-        return listener.pinned()
 
     def step(self) -> Step:
         return Step.of("listener", self, self._write)
@@ -72,9 +68,7 @@ class Trained:
             bank = FeatureBank(Path(frames))
             require_enough_speech(bank, tokens, tokens["corpus"].iloc[0])
             context = Context(self.folder, bank.frames, self.card.seed)
-            percepts = listener.perceive(tokens, context, last if stage is None else stage)
-        percepts.require_finite(tokens)
-        return percepts
+            return percepts_of(listener, tokens, context, last if stage is None else stage)
 
 
 def open_model(model: Model) -> Trained:

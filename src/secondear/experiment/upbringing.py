@@ -13,13 +13,11 @@ from secondear.core.keys import key_of
 from secondear.core.store import Step
 from secondear.core.text import read_text
 from secondear.core.tokens import Tokens
-from secondear.experiment import steps
+from secondear.experiment.native import derived_assimilation
 from secondear.experiment.speech import Sample, Speech
 from secondear.experiment.workers import Pool
 from secondear.exposure import assimilation, mixture, sessions
 from secondear.exposure.units import Pairs, units
-from secondear.listeners.hmm import HmmListener
-from secondear.tasks.identification import IdentificationTask
 
 # Raised whenever the same sample, settings and seed would give another exposure.
 VERSION = 2
@@ -91,7 +89,7 @@ class Nursery:
                     f"{words - kept:,} of the {words:,} training words of {part.corpus} are under "
                     f"{pairs.min_seconds:g} s or {pairs.min_phones} phones, and were not used."
                 )
-        if (total := mixture.token_total(settings, usable)) < settings.tokens:
+        if (total := settings.token_total(usable)) < settings.tokens:
             notes.append(
                 f"Every model of {sample.name} hears {total:,} tokens and not the "
                 f"{settings.tokens:,} asked for, since its smallest corpus has no more."
@@ -100,30 +98,11 @@ class Nursery:
         _save(exposure, folder, notes, exposure=mixture.realised(exposure))
 
     def _assimilation(self, exposure: sessions.Sessions, sample: Sample) -> pd.DataFrame:
-        first, second = sample.parts
         if exposure.assimilation:
-            labels = [part.tokens["label"].unique().tolist() for part in (second, first)]
+            labels = [part.tokens["label"].unique().tolist() for part in reversed(sample.parts)]
             matrix = assimilation.read_assimilation(exposure.assimilation, *labels)
             return matrix.assign(source=exposure.assimilation.name)
-        # A listener raised on the first language alone labels the second's development tokens.
-        native = Step.of(
-            "exposure",
-            (VERSION, sample.key, "native"),
-            lambda folder: sessions.native_exposure(first.tokens).save(folder),
-        ).finished()
-        listener = self.speech.experiment.machine.pinned(self.speech.experiment.listener)
-        if (listener.learns_from, listener.gives) != ("labels", "scores"):
-            listener = HmmListener()
-        ears = self.speech.training_ears([first.corpus], listener.front_end)
-        learner = steps.Learner(listener, native, native.key, ears, 0, self.device)
-        task = IdentificationTask()
-        [foreign] = self.speech.testing("dev", [second.language])
-        sittings = [steps.Sitting(steps.trials(task, foreign.key, lambda: foreign.tokens))]
-        ears = self.speech.ears([part.corpus for part in foreign.parts], listener.front_end)
-        answers = steps.respond(task, sittings, learner.perceive(sittings, ears))
-        self.workers.finish([answers])
-        confusions = pd.read_parquet(answers.folder / "confusions.parquet")
-        return assimilation.from_confusions(confusions).assign(source="model-derived")
+        return derived_assimilation(self.speech, sample, self.workers, self.device)
 
 
 def _sessions(

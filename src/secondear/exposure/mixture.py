@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,26 +30,41 @@ def _ratio(given: Any) -> str:
 Ratio = Annotated[str, BeforeValidator(_ratio)]
 
 
-class Mixture(Settings):
+class _Totals(Settings):
+    # In each stage, over all languages.
+    tokens: PositiveInt = 10_000
+
+    def token_total(self, units: dict[str, Tokens]) -> int:
+        """The most that any one language could supply alone, so that every ratio has as many."""
+        return min(self.tokens, *map(len, units.values()))
+
+
+class Mixture(_Totals):
     kind: Literal["mixture"] = "mixture"
     ratio: Ratio = "50:50"
-    # Over all languages. A corpus with fewer lowers the total of every ratio alike.
-    tokens: PositiveInt = 10_000
 
     @property
     def ratios(self) -> tuple[str, ...]:
         return (self.ratio,)
 
 
-class History(Settings):
+class Infancy(_Totals):
+    """The first of two languages, alone."""
+
+    ratios: ClassVar[tuple[str, ...]] = ("100:0",)
+
+    def token_total(self, units: dict[str, Tokens]) -> int:
+        return min(self.tokens, len(next(iter(units.values()))))
+
+
+class History(_Totals):
     """One mixture after another, each with the same totals."""
 
     kind: Literal["history"] = "history"
     ratios: tuple[Ratio, ...] = Field(("100:0", "50:50"), min_length=1, max_length=1000)
-    tokens: PositiveInt = 10_000
 
 
-Mixing: TypeAlias = Mixture | History
+Mixing: TypeAlias = Mixture | Infancy | History
 
 
 def mix(settings: Mixing, pairs: Pairs, units: dict[str, Tokens], seed: int) -> Exposure:
@@ -63,7 +78,7 @@ def _stage(
     settings: Mixing, ratio: str, pairs: Pairs, units: dict[str, Tokens], draw: tuple[int, ...]
 ) -> Stage:
     """Each language's most frequent units, and pairs of them, in the ratio."""
-    total = token_total(settings, units)
+    total = settings.token_total(units)
     heard: list[Tokens] = []
     paired = []
     for (language, available), tokens, count in zip(
@@ -94,11 +109,6 @@ def _stage(
         paired.append(drawn + sum(map(len, heard)))
         heard.append(chosen)
     return Stage(join(heard), np.concatenate(paired))
-
-
-def token_total(settings: Mixing, units: dict[str, Tokens]) -> int:
-    """The most tokens, up to the setting, that any one language could supply alone."""
-    return min(settings.tokens, *map(len, units.values()))
 
 
 def apportion(total: int, weights: Iterable[float]) -> list[int]:

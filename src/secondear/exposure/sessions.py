@@ -14,7 +14,7 @@ from secondear.core.settings import Settings
 from secondear.core.tables import read_table
 from secondear.core.tokens import Tokens
 from secondear.exposure.assimilation import respelt
-from secondear.exposure.mixture import Mixture, apportion
+from secondear.exposure.mixture import Infancy, apportion
 from secondear.exposure.vcv import balanced, counted
 
 
@@ -36,7 +36,7 @@ class Sessions(Settings):
     # Every order has the same tokens. In blocks, all of one talker's or consonant's come together.
     order: Literal["interleaved", "by_talker", "by_consonant"] = "interleaved"
     # What a listener that learns from pairs hears, before the sessions teach it categories.
-    upbringing: Mixture = Mixture(ratio="100:0")
+    upbringing: Infancy = Infancy()
 
     @model_validator(mode="after")
     def _drawn_or_listed(self) -> Self:

@@ -91,7 +91,7 @@ class AbxTask(Discrimination):
         return (
             f"ABX error was measured {self.speakers} speakers on {units[self.unit]}, for "
             f"{named or f'every pair of {among}'} (position: {self.position.replace('_', ' ')}), "
-            f"by {self.distance} distance, averaging {self.order.replace('-', ' ')}."
+            f"averaging {self.order.replace('-', ' ')}."
         )
 
     def trials(self, tokens: Tokens) -> Trials:

@@ -11,7 +11,7 @@ from scipy.special import logsumexp
 from secondear.core.percepts import Percepts
 from secondear.core.sequences import Sequences
 from secondear.core.settings import Settings
-from secondear.tasks.space import Distance, Space
+from secondear.tasks.space import Space
 
 _TOKENS_AT_ONCE = 1024
 
@@ -25,7 +25,7 @@ class Categories(Settings):
     # An exemplar's similarity falls by a factor of e^sensitivity for each SD of a token's distances
     # to all exemplars, so that one value suits spaces of any scale.
     sensitivity: float = Field(4, gt=0, le=1e6)
-    distance: Distance = "angular"
+    distance: Literal["angular", "euclidean"] = "angular"
 
     def describe(self) -> str:
         rule = {

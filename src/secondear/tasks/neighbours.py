@@ -60,7 +60,7 @@ class NeighbourAbxTask(Discrimination):
     def describe(self) -> str:
         return (
             "ABX error was measured on unrelated words of like duration, by their edit distance in "
-            f"phones, with {self.distance} distance between percepts."
+            "phones."
         )
 
     def trials(self, tokens: Tokens) -> Trials:

@@ -34,7 +34,7 @@ class SameDifferentTask(Discrimination):
     def describe(self) -> str:
         return (
             f"all pairs of up to {self.tokens:,} {self.source} tokens were ranked by "
-            f"{self.distance} distance, and scored by the average precision of same-type pairs."
+            "distance, and scored by the average precision of same-type pairs."
         )
 
     def trials(self, tokens: Tokens) -> Trials:

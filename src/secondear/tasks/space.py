@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias, get_args
 import numpy as np
 import pandas as pd
 from pydantic import Field
+from scipy.special import softmax
 from threadpoolctl import ThreadpoolController
 
 from secondear.core.errors import UserError, some, suggest
@@ -41,8 +42,7 @@ class Space:
     ) -> "Space":
         """Scores, times `scale`, become posteriors, and their distance is always kl_symmetric."""
         if percepts.kind == "scores":
-            odds = np.exp(scale * (percepts.array - percepts.array.max(axis=1, keepdims=True)))
-            percepts, distance = Percepts(odds / odds.sum(axis=1, keepdims=True)), "kl_symmetric"
+            percepts, distance = Percepts(softmax(scale * percepts.array, axis=1)), "kl_symmetric"
         values = percepts.frames
         if len(values) != len(tokens):
             raise UserError(f"There are {len(values):,} percepts for {len(tokens):,} tokens.")
@@ -126,6 +126,14 @@ class Discrimination(Task):
 
     distance: Distance = "angular"
     posterior_scale: float = Field(POSTERIOR_SCALE, gt=0, le=1e6)
+
+    def measure(self, kind: PerceptKind) -> str:
+        """The distance between percepts of this kind, in words."""
+        return {
+            "vectors": f"{self.distance} distance",
+            "frames": f"{self.distance} distance under DTW",
+            "scores": f"symmetric KL divergence of posteriors (scale {self.posterior_scale:g})",
+        }[kind]
 
     def space(self, percepts: Percepts, tokens: Tokens) -> Space:
         return Space.of(percepts, tokens, self.distance, self.posterior_scale)

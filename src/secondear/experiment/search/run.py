@@ -13,6 +13,7 @@ from secondear.core.store import store_root
 from secondear.core.tables import write_table
 from secondear.experiment.board import Board, Entry
 from secondear.experiment.execute import execute, extract_features
+from secondear.experiment.gathering import gather
 from secondear.experiment.plan import Plan, make_plan
 from secondear.experiment.progress import say
 from secondear.experiment.run import describe_failures, writing_to
@@ -24,7 +25,6 @@ from secondear.experiment.search.settings import Request, Search
 from secondear.experiment.search.showing import publisher_of, score_name, trials_table
 from secondear.experiment.search.speech import Tuning
 from secondear.experiment.search.trial import Bench, questions_of
-from secondear.experiment.speech import gather
 from secondear.exposure.sessions import Sessions
 
 

@@ -63,7 +63,8 @@ class Bench:
         train = run.learner.train
         trial.set_user_attr("steps", {"train": train.key, "listener": run.card.key})
         # Nearness to people is a matter of the whole curve, so no part of it can prune.
-        checks = 0 if self.panel else search.pruning.checks
+        # Nor can a listener be asked to identify before the sessions have taught it categories.
+        checks = 0 if self.panel or run.pupil else search.pruning.checks
         referee = _Referee(trial, run, search.objective, checks, CurveWriter(folder))
         try:
             replace(train, make=referee.learn).result()
@@ -130,14 +131,14 @@ class _Referee:
 
 
 def _mean_score(tables: list[pd.DataFrame], metric: str) -> float:
-    """The mean over tasks of each one's main score, after the last session."""
+    """The mean over tasks and noise levels of the main score, after the last stage."""
     values = []
     for scores in tables:
         main = scores["metric"] == metric
         if "variant" in scores:
             main &= scores["variant"].fillna("") == ""
-        if "session" in scores:
-            main &= scores["session"] == scores["session"].max()
+        for when in scores.columns.intersection(["session", "stage"]):
+            main &= scores[when] == scores[when].max()
         values.append(scores["value"][main].mean())
     if not np.isfinite(values).all():
         raise UserError(f"A task gave no {metric}. Check the search's `objective` and `tasks`.")
