@@ -15,7 +15,6 @@ from safetensors.torch import load_file, save_file
 import secondear
 from secondear.core.errors import UserError
 from secondear.core.settings import validate
-from secondear.experiment.trained import Card
 from secondear.listeners.huggingface import HuggingFaceListener
 from secondear.models import pretrained
 from tests.experiment.tones import write_corpus
@@ -153,13 +152,12 @@ def test_the_key_follows_the_weights_and_not_their_place(folder, tmp_path):
         return HuggingFaceListener(model=str(model), layer=1).learning_key("cpu")
 
     before, heard = key(folder), perceive(folder, sounds(800))
-    listener = HuggingFaceListener(model=str(folder), layer=1)
-    card = Card(listener=listener, train="", stages=1, seed=0, synthetic=False)
+    pinned = HuggingFaceListener(model=str(folder), layer=1).pinned()
     assert key(shutil.copytree(folder, tmp_path / "copy")) == before
     save(folder, seed=1)
     assert key(folder) != before and not np.allclose(perceive(folder, sounds(800)), heard)
     with pytest.raises(UserError, match="are now revision"):
-        card.listener.learning_key("cpu")
+        pinned.learning_key("cpu")
 
 
 def test_a_downloaded_model_needs_no_network_and_is_keyed_by_its_commit(folder, tmp_path):

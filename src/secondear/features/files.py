@@ -21,5 +21,4 @@ def mfcc(audio: str | Path, kind: str = "kaldi", channel: int = 0, **options: An
     if kind == "htk" and (foreign := sorted(options.keys() - HtkMfcc.model_fields.keys())):
         option = foreign[0].replace("_", "-")
         raise UserError(f"--{option} does not apply to --kind htk.")
-    front_end: KaldiMfcc | HtkMfcc = validate(_KINDS[kind], options, "features")  # type: ignore[arg-type]
-    return front_end.of_file(audio, channel)
+    return validate(_KINDS[kind], options, "features").of_file(audio, channel)
