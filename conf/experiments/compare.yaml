@@ -32,3 +32,9 @@ tasks:
   abx_after: {kind: abx, unit: vcv, contrasts: consonants, stages: last}
 
 analysis: compare
+
+# ABX across speakers needs two.
+profiles:
+  smoke:
+    synthesis:
+      test: {speakers: 2}

@@ -9,7 +9,7 @@ smoke:
     dev: {speakers: 1}
     test: {speakers: 1}
   exposure: {sessions: 2, per_consonant: 4, initial_tokens: 12, upbringing: {tokens: 300}}
-  pairs: {unit: vcv, count: 300}
+  pairs: {unit: vcv, count: 100}
   kinds:
     cae: {layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1, pair_epochs: 1}
     autoencoder: {layers: 1, hidden: 32, embedding: 16, batch: 64, autoencoder_epochs: 1}

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
 from secondear.core.errors import UserError
 from secondear.core.exposure import Exposure
-from secondear.core.keys import foreign_code
 from secondear.core.percepts import PerceptKind, Percepts
 from secondear.core.sequences import Sequences
 from secondear.core.settings import Settings
@@ -79,8 +78,7 @@ class Listener(Settings):
 
     def learning_key(self, device: str) -> dict[str, Any]:
         """All that shapes learning. Listeners that agree on it share one trained model."""
-        code = foreign_code(type(self))
-        return self.model_dump(mode="json") | ({"source code": code} if code else {})
+        return self.model_dump(mode="json")
 
     def pinned(self) -> Self:
         """The settings with whatever they leave open, such as a model's revision, written out."""

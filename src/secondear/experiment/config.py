@@ -189,6 +189,9 @@ def _anchored(values: Any, folder: Path, key: object = None) -> Any:
     # A phone set may be a built-in name, which has no suffix.
     if key in PATH_KEYS and isinstance(values, str) and (key == "path" or Path(values).suffix):
         return str(folder / Path(values).expanduser())
+    # A pretrained model that is no folder is a name on the hub.
+    if key == "model" and isinstance(values, str) and (folder / values).is_dir():
+        return str(folder / values)
     return values
 
 

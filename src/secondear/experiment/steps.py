@@ -12,6 +12,7 @@ from pathlib import Path
 import pandas as pd
 
 from secondear.core.exposure import Exposure
+from secondear.core.keys import foreign_code
 from secondear.core.listener import Context, Listener, Observer, percepts_of
 from secondear.core.percepts import Percepts
 from secondear.core.store import Step
@@ -43,6 +44,7 @@ class Learner:
         identity = (
             (listener.kind, listener.version, listener.learning_key(self.device)),
             (self.heard, self.ears.key, self.seed),
+            *foreign_code(type(listener)),
         )
         return Step.of("train", identity, self.learn, resumable=True)
 
