@@ -98,8 +98,12 @@ def _take(
     pieces.append(np.zeros(rate // 10, np.int16))
     clean = resample_poly(np.concatenate(pieces, dtype=np.float32), RATE, rate)
     level = np.sqrt(np.square(clean).sum(dtype=float) / (spoken * RATE / rate))
-    clean += float(level * 10 ** (-voice.snr / 20)) * rng.standard_normal(len(clean), np.float32)
-    samples = np.rint(voice.gain * clean).clip(-32768, 32767).astype(np.int16)
+    # In place, since a file has millions of samples.
+    noise = rng.standard_normal(len(clean), np.float32)
+    noise *= float(level * 10 ** (-voice.snr / 20))
+    clean += noise
+    clean *= voice.gain
+    samples = np.rint(clean, out=clean).clip(-32768, 32767, out=clean).astype(np.int16)
     return samples, [
         Label(tier, label, round(start / rate, 4), round(end / rate, 4), *rest)
         for tier, label, start, end, *rest in labels
@@ -108,7 +112,7 @@ def _take(
 
 def segment(utterance: Utterance, text: str) -> tuple[list[str], list[int]]:
     """The phonemes said, and the samples at which each begins and the last ends."""
-    sounding = np.flatnonzero(utterance.samples)
+    sounding = np.flatnonzero(utterance.samples != 0)  # Far faster on booleans.
     names: list[str] = []
     bounds: list[int] = []
     pause = None

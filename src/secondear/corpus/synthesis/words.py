@@ -1,6 +1,7 @@
 """Who says which words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
 
 import numpy as np
@@ -22,15 +23,20 @@ class _WordPrompt:
     word: Word
     language: Language
 
+    @cached_property
+    def _written(self) -> tuple[list[str], tuple[str, ...], tuple[float, ...]]:
+        """The word's phoneme names, its phones, and where among the names each phone begins."""
+        names = self.language.bare(self.word.transcription)
+        return names, *self.language.phones(names)
+
     def labels(self, names: list[str], bounds: list[int], margins: tuple[int, int]) -> list[Label]:
         # The events give the times, but only the transcription marks long sounds.
-        written = self.language.bare(self.word.transcription)
+        written, phones, places = self._written
         if len(written) != len(names):
             raise UserError(
                 f"espeak-ng writes '{self.word.spelling}' as {written} but says {names}. "
                 "Leave such words out with `spelling` in the language's file."
             )
-        phones, places = self.language.phones(written)
         times = np.interp([*places, len(names)], range(len(bounds)), bounds).tolist()
         for n in range(1, len(phones)):
             # espeak-ng can voice a liquid as the end of its vowel, and give it no time of its own.
@@ -55,7 +61,8 @@ def word_scripts(spec: SyntheticWords, lexicon: Lexicon) -> list[list[Prompt]]:
         for speaker in np.resize(turns, spec.tokens_per_word):
             scripts[speaker].append(word)
             dealt[speaker] += 1
-    return [[_WordPrompt(w.text, w, lexicon.language) for w in script] for script in scripts]
+    prompts = {w: _WordPrompt(w.text, w, lexicon.language) for w in (*chosen, *frequent)}
+    return [[prompts[word] for word in script] for script in scripts]
 
 
 def _frequent(spec: SyntheticWords, lexicon: Lexicon) -> list[Word]:
