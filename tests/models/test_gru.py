@@ -3,8 +3,10 @@
 import copy
 import os
 import platform
+import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -87,3 +89,20 @@ for words in (np.asarray, bf16):
 """
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", code], env=os.environ | plain, check=True)
+
+
+def test_a_cached_kernel_is_compiled_again_after_an_edit_of_what_it_uses(tmp_path):
+    shutil.copy(lanes.__file__, tmp_path)
+    Path(tmp_path, "user.py").write_text(
+        "import lanes, products\n"
+        "@lanes.kernel()\n"
+        "def rows(): return products.ROWS\n"
+        "print(rows(), sum(rows.stats.cache_hits.values()))"
+    )
+
+    def rows_and_hits(rows):
+        Path(tmp_path, "products.py").write_text(f"ROWS = {rows}")
+        command = [sys.executable, "-B", "user.py"]
+        return subprocess.check_output(command, cwd=tmp_path, text=True).split()
+
+    assert [rows_and_hits(rows) for rows in (4, 4, 8)] == [["4", "0"], ["4", "1"], ["8", "0"]]

@@ -63,7 +63,6 @@ def run_kernels(
             drive = functional.linear(inputs[packing.order], input_weights, drive)
             inputs = drive.new_empty(packing.sizes.sum(), 0)
             input_weights = drive.new_empty(len(state_bias), 0)
-        drive, state_bias = torch.atleast_2d(drive, state_bias)
         inputs = _Layer.apply(
             packing, precision, inputs, drive, input_weights, state_bias, state_weights
         )
@@ -73,41 +72,30 @@ def run_kernels(
 class _Layer(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, packing: Packing, precision: Precision, *tensors: Tensor) -> Tensor:
-        inputs, drive, input_weights, state_bias, state_weights = tensors
+        inputs, drive, input_weights, _, state_weights = tensors
         states, ctx.gates = gru_steps.forward(
-            _array(inputs),
-            _array(drive),
-            _array(input_weights.T),
-            _array(state_bias),
-            _array(state_weights.T),
-            packing.sizes,
-            _LIKE[precision],
+            *map(_array, tensors), packing.sizes, _LIKE[precision]
         )
         result = torch.from_numpy(states)
         ctx.save_for_backward(result, inputs, input_weights, state_weights)
-        ctx.packing, ctx.drives = packing, len(drive)
+        ctx.packing, ctx.drives = packing, drive.shape[:-1]
         return result
 
     @staticmethod
     def backward(ctx: Any, *given: Tensor) -> tuple[Tensor | None, ...]:
         states, inputs, input_weights, state_weights = map(_array, ctx.saved_tensors)
-        hidden = states.shape[1]
-        # torch orders the gates r, z, n, and the kernels n, r, z.
-        nrz, rzn = (np.roll(np.arange(3 * hidden), shift) for shift in (hidden, -hidden))
-        d_inputs, d_input_weights, d_state_weights, sums = gru_steps.backward(
+        d_inputs, d_drive, *others = gru_steps.backward(
             _array(given[0]),
             states,
             vars(ctx).pop("gates"),  # Once overwritten, they cannot serve a second pass.
             inputs,
-            ctx.drives,
+            ctx.drives.numel(),
             input_weights,
             state_weights,
             ctx.packing.sizes,
             ctx.packing.earlier,
-            nrz,
         )
-        d_drive, d_state_bias = sums.take(rzn, 1), sums[:, hidden:].sum(0, keepdims=True)
-        gradients = (d_inputs, d_drive, d_input_weights[rzn], d_state_bias, d_state_weights)
+        gradients = (d_inputs, d_drive.reshape(*ctx.drives, -1), *others)
         return None, None, *map(torch.from_numpy, gradients)
 
 
@@ -126,4 +114,6 @@ def _pad_gates(values: Tensor) -> Tensor:
 
 
 def _array(values: Tensor) -> np.ndarray:
-    return values.detach().contiguous().numpy()
+    """As rows, of which a bias has one."""
+    array = np.ascontiguousarray(values.numpy(force=True))
+    return array if array.ndim == 2 else array[None]

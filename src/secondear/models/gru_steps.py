@@ -11,16 +11,15 @@ in fp32; only `gates` and the operands of products have the precision of `like`.
 """
 
 import numpy as np
-from numba import njit
 
-from secondear.models.lanes import LANES, load, sigmoid, store, zeros
-from secondear.models.products import add_transposed, empty, multiply, pack
+from secondear.models.lanes import LANES, kernel, load, sigmoid, store, zeros
+from secondear.models.products import add_transposed, empty, multiply, pack, pack_transposed
 
 # The weight gradients wait until there are this many rows to take in one product.
 _DEFERRED_ROWS = 512
 
 
-@njit(cache=True)
+@kernel()
 def forward(
     inputs: np.ndarray,
     drive: np.ndarray,
@@ -30,13 +29,13 @@ def forward(
     sizes: np.ndarray,
     like: np.ndarray,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The states and the gates, given weights of shape (inputs or hidden, 3 x hidden).
+    """The states and the gates, given weights of shape (3 x hidden, inputs or hidden).
 
     `drive` is added to x_*. It is one row, a bias, or has a row for each sequence.
     """
-    width, hidden = len(input_weights), len(state_weights)
-    input_panels = pack(input_weights, np.arange(width), like)
-    state_panels = pack(state_weights, np.arange(hidden), like)
+    width, hidden = input_weights.shape[1], state_weights.shape[1]
+    input_panels = pack_transposed(input_weights, like)
+    state_panels = pack_transposed(state_weights, like)
     states, gates = empty(len(inputs), hidden, inputs), empty(len(inputs), 4 * hidden, like)
     x, from_input = empty(sizes[0], width, like), empty(sizes[0], 3 * hidden, inputs)
     h, from_state = _zeros(sizes[0], hidden, like), empty(sizes[0], 3 * hidden, inputs)
@@ -64,7 +63,7 @@ def forward(
     return states, gates
 
 
-@njit(cache=True)
+@kernel()
 def backward(
     d_states: np.ndarray,
     states: np.ndarray,
@@ -75,16 +74,15 @@ def backward(
     state_weights: np.ndarray,
     sizes: np.ndarray,
     earlier: np.ndarray,
-    nrz: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
-    """The gradients of the inputs, the input weights, the state weights, and `gates` summed.
+    """The gradients of the first five arguments of `forward`.
 
-    Weights are (3 x hidden, inputs or hidden). `nrz` puts their rows in the order of `gates`, in
-    which the input weights' gradient is given. The sums have `drives` rows. `earlier` is the
-    packed row one step before each, or negative.
+    `drives` is the number of rows that `drive` had. `earlier` is the packed row one step before
+    each, or negative.
     """
     width, hidden = inputs.shape[1], states.shape[1]
-    input_panels = pack(input_weights, nrz, gates)
+    # torch orders the weights r, z, n.
+    input_panels = pack(input_weights, np.arange(2 * hidden, 5 * hidden) % (3 * hidden), gates)
     state_panels = pack(state_weights, np.arange(3 * hidden), gates)
     d_inputs, nothing = empty(len(inputs), width, inputs), _zeros(1, width, inputs)
     d_input_weights = _zeros(3 * hidden, width, inputs)
@@ -116,16 +114,18 @@ def backward(
         if end - start >= _DEFERRED_ROWS or not start:
             rows, panels = np.arange(start, end), hidden // LANES
             multiply(d_inputs[start:end], nothing, gates[start:], input_panels)
-            d_gates = pack(gates, rows, gates)
-            add_transposed(d_input_weights, d_gates[:-panels], pack(inputs, rows, gates))
+            d_gates, heard = pack(gates, rows, gates), pack(inputs, rows, gates)
+            add_transposed(d_input_weights, d_gates[panels:-panels], heard)
+            add_transposed(d_input_weights[2 * hidden :], d_gates[:panels], heard)
             add_transposed(
                 d_state_weights, d_gates[panels:], pack(states, earlier[start:end], gates)
             )
             end = start
-    return d_inputs, d_input_weights, d_state_weights, sums
+    d_drive = np.hstack((sums[:, hidden:-hidden], sums[:, :hidden]))
+    return d_inputs, d_drive, d_input_weights, sums[:, hidden:].sum(0), d_state_weights
 
 
-@njit(cache=True)
+@kernel()
 def _zeros(rows: int, columns: int, like: np.ndarray) -> np.ndarray:
     array = empty(rows, columns, like)
     array.fill(0)

@@ -3,18 +3,17 @@
 Numba's own vectoriser gives up on `exp`, and knows nothing of bf16. Kernels read and write
 two-dimensional arrays of 32-bit words, whose rows must be contiguous: a float32 array has one
 number in each word, and a uint32 array has two, in bf16. Columns always count numbers.
-
-Numba's cache watches only a kernel's own file: delete `__pycache__` after a change here or in
-`products`.
 """
 
+import hashlib
 import math
 import operator
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import extending, njit, types
 from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
@@ -25,6 +24,21 @@ LANES = 16
 FLOATS = ir.VectorType(ir.FloatType(), LANES)
 WORDS = ir.VectorType(ir.IntType(32), LANES)
 _HALVES = ir.VectorType(ir.IntType(16), LANES)
+
+
+def kernel(*signatures: str) -> Callable[[Any], Any]:
+    """`njit` with a cache that an edit of this file or of `products` makes stale.
+
+    Numba watches only a kernel's own file, but it files the machine code under the kernel's name.
+    """
+    sources = (Path(__file__).with_stem(name).read_bytes() for name in ("lanes", "products"))
+    digest = hashlib.sha256(b"".join(sources)).hexdigest()[:8]
+
+    def compiled(function: Any) -> Any:
+        function.__qualname__ += f"_{digest}"
+        return njit(list(signatures) or None, cache=True)(function)
+
+    return compiled
 
 
 class _Lanes(types.Type):

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
@@ -23,6 +23,7 @@ from secondear.models.lanes import (
     call,
     interleave,
     intrinsic,
+    kernel,
     load,
     per_word,
     spread,
@@ -113,10 +114,7 @@ def _tile(
     return types.void(out, base, left, right, types.intp, types.intp, wide), emit
 
 
-@njit(
-    [f"void(f4[:, :], f4[:, :], {word}[:, :], {word}[:, :, ::1])" for word in ("f4", "u4")],
-    cache=True,
-)
+@kernel(*(f"void(f4[:, :], f4[:, :], {word}[:, :], {word}[:, :, ::1])" for word in ("f4", "u4")))
 def multiply(out: np.ndarray, base: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """out = base + left @ right, where `right` is panels, and `base` may be `out` or one row."""
     for first in range(0, len(out), _BLOCK):
@@ -130,7 +128,7 @@ def multiply(out: np.ndarray, base: np.ndarray, left: np.ndarray, right: np.ndar
                     _tile(out, base, left, right, row, panel, 1)
 
 
-@njit(cache=True)
+@kernel()
 def add_transposed(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None:
     """out += left.T @ right, where both are panels."""
     for panel in range(len(left)):
@@ -138,7 +136,7 @@ def add_transposed(out: np.ndarray, left: np.ndarray, right: np.ndarray) -> None
         multiply(rows, rows, left[panel].T, right)
 
 
-@njit(cache=True)
+@kernel()
 def empty(rows: int, columns: int, like: np.ndarray) -> np.ndarray:
     """An array of the same words as `like`, aligned: a load across cache lines costs double."""
     width = columns // per_word(like)
@@ -147,7 +145,7 @@ def empty(rows: int, columns: int, like: np.ndarray) -> np.ndarray:
     return memory[first : first + rows * width].reshape(rows, width)
 
 
-@njit(cache=True)
+@kernel()
 def pack(matrix: np.ndarray, rows: np.ndarray, like: np.ndarray) -> np.ndarray:
     """`matrix[rows]` as panels of the same words as `like`. A negative row is zeros."""
     count, depth = matrix.shape[1] * per_word(matrix) // LANES, -(-len(rows) // per_word(like))
@@ -162,3 +160,19 @@ def pack(matrix: np.ndarray, rows: np.ndarray, like: np.ndarray) -> np.ndarray:
                 lanes = interleave(lanes, load(matrix, odd, panel * LANES) if odd >= 0 else zeros())
             store(words, panel * depth + word, 0, lanes)
     return panels.reshape(count, depth, LANES)
+
+
+@kernel()
+def pack_transposed(matrix: np.ndarray, like: np.ndarray) -> np.ndarray:
+    """`matrix.T` as panels of the same words as `like`."""
+    rows = empty(LANES, matrix.shape[1], like)
+    count, depth = len(matrix) // LANES, rows.shape[1]
+    panels = empty(count * depth, LANES * per_word(like), like).reshape(count, depth, LANES)
+    for panel in range(count):
+        for row in range(LANES):
+            for column in range(0, matrix.shape[1], LANES):
+                store(rows, row, column, load(matrix, panel * LANES + row, column))
+        for word in range(depth):
+            for row in range(LANES):
+                panels[panel, word, row] = rows[row, word]
+    return panels
