@@ -2,13 +2,16 @@
 
 For each seed the plain recipe makes one pass as an autoencoder and one over the pairs, and its
 last average precision on development speakers is the goal. Every contender is then timed until it
-first reaches that goal, on one core and without the time spent scoring. All hear the same speech.
+first reaches that goal, on one core and without the time spent scoring. All hear the same speech,
+with the profile's sizes, batch and learning rate. Only ours has the profile's `targets_per_input`,
+`frames_per_step`, `averaging` and `adam_betas`: this row times the method, and `cae_step` the code.
 """
 
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from importlib import import_module
 from itertools import repeat
 from multiprocessing import get_context
 from pathlib import Path
@@ -90,9 +93,9 @@ def _curve(contender: Contender, run: Run, goal: float) -> list[tuple[float, flo
     torch.set_num_threads(1)
     exposure, learner = Exposure.load(run.learner.exposure.result()), run.learner
     learner.ears(exposure.stages[0].tokens)  # Features are nobody's training time.
+    for module in ("secondear.training.course", "torch._dynamo"):  # Nor are imports.
+        import_module(module)
     with tempfile.TemporaryDirectory() as folder:
-        if contender == OURS:
-            import secondear.training.course  # noqa: F401  (Nor are imports.)
         watch = Stopwatch(run, goal)
         try:
             if contender == OURS:

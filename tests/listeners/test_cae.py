@@ -97,10 +97,11 @@ def test_adam_carries_its_state_through_the_lessons(tmp_path, monkeypatch):
 
     def observer(step, *_):
         if step == 26:
-            states = load_checkpoint(tmp_path / "resume.pt")["adam"]["state"].values()
-            steps.update(int(state["step"]) for state in states)
+            adam = load_checkpoint(tmp_path / "resume.pt")["adam"]
+            assert adam["param_groups"][0]["betas"] == (0.8, 0.95)
+            steps.update(int(state["step"]) for state in adam["state"].values())
 
-    small().learn(TWO_STAGES, context(tmp_path), observer)
+    small(adam_betas=[0.8, 0.95]).learn(TWO_STAGES, context(tmp_path), observer)
     assert steps == {25}
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+import torch
 from scipy.spatial.distance import pdist
 from sklearn.metrics import average_precision_score
 
@@ -13,14 +14,17 @@ from secondear.listeners.cae import CaeListener
 from secondear.listeners.contrastive import ContrastiveListener
 from secondear.models.checkpoints import load_checkpoint
 from secondear.training import course
-from tests.listeners.toy_words import ONE_STAGE, PAIRS, TOKENS, context
+from tests.listeners.toy_words import FRAMES, ONE_STAGE, PAIRS, TOKENS, context
 
 SMALL = {"layers": 1, "hidden": 16, "embedding": 8, "batch": 16, "learning_rate": 0.01}
 AUTOENCODER = AutoencoderListener(**SMALL, autoencoder_epochs=2)
 CAE = CaeListener(**SMALL, autoencoder_epochs=2, pair_epochs=2)
 CONTRASTIVE = ContrastiveListener(**SMALL, pair_epochs=2)
+HURRIED = CAE.model_copy(update={"frames_per_step": 3, "averaging": 0.5})
 every_kind = pytest.mark.parametrize(
-    "listener", [AUTOENCODER, CAE, CONTRASTIVE], ids=lambda listener: listener.kind
+    "listener",
+    [AUTOENCODER, CAE, CONTRASTIVE, HURRIED],
+    ids=["autoencoder", "cae", "contrastive", "hurried"],
 )
 # One language, then both, then tokens with no pairs.
 HISTORY = Exposure([Stage(TOKENS[:30], PAIRS[:60]), Stage(TOKENS, PAIRS), Stage(TOKENS[30:])])
@@ -87,3 +91,41 @@ def test_contrast_teaches_an_encoder_alone_which_tokens_are_one_word(tmp_path):
 def test_contrast_needs_pairs_of_two_types(tmp_path, pairs):
     with pytest.raises(UserError, match="pairs of two types"):
         percepts(CONTRASTIVE, tmp_path, Exposure([Stage(TOKENS, pairs)]))
+
+
+def test_the_saved_weights_are_a_running_mean_of_the_last_lesson(tmp_path, monkeypatch):
+    blend, steps = course.Course._blend, []
+
+    def noted(self, share):
+        steps.append(self.model.to_embedding.bias.detach().clone())
+        blend(self, share)
+
+    monkeypatch.setattr(course.Course, "_blend", noted)
+    # At 1, every step of the lesson counts alike: 2 epochs of 160 directed pairs.
+    percepts(CAE.model_copy(update={"averaging": 1.0}), tmp_path / "mean", ONE_STAGE)
+    percepts(CAE, tmp_path / "last", ONE_STAGE)
+    mean, last = (
+        load_checkpoint(tmp_path / name / "stage-0.pt")["weights"]["to_embedding.bias"]
+        for name in ("mean", "last")
+    )
+    torch.testing.assert_close(mean, torch.stack(steps[-20:]).mean(0))
+    assert torch.equal(last, steps[-1])
+
+
+def test_several_frames_at_a_step_are_heard_side_by_side(tmp_path):
+    watched = []
+
+    def observer(step, metrics, progress, snapshot=None):
+        if progress == 1:
+            watched.append(snapshot(TOKENS, context(tmp_path).hear).array)
+
+    [vectors] = percepts(HURRIED, tmp_path, ONE_STAGE, observer)
+    plain = torch.nn.ModuleDict(
+        {"encoder": torch.nn.GRU(39, 16), "to_embedding": torch.nn.Linear(16, 8)}
+    )
+    plain.load_state_dict(load_checkpoint(tmp_path / "stage-0.pt")["weights"], strict=False)
+    for vector, frames in zip(vectors, FRAMES.values(), strict=True):
+        filled = np.pad(frames, [(0, -len(frames) % 3), (0, 0)], "edge").reshape(-1, 39)
+        expected = plain.to_embedding(plain.encoder(torch.from_numpy(filled))[0][-1])
+        np.testing.assert_allclose(vector, expected.detach(), atol=1e-5)
+    assert np.array_equal(watched, [vectors])

@@ -12,6 +12,7 @@ from secondear.core.percepts import Percepts
 from secondear.core.tokens import Tokens
 from secondear.features.front_ends import KaldiMfcc
 from secondear.listeners.hearing import hear_frames
+from secondear.models.packing import in_steps
 from secondear.training.rnn_settings import RnnSettings, snapshot_path
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ class RnnListener(RnnSettings, Listener):
             raise UserError("A stage of the exposure has no tokens. Give it more training speech.")
 
     def learning_key(self, device: str) -> dict[str, Any]:
-        return self.resolved(device)
+        return super().learning_key(device) | self.resolved(device)
 
     def learn(self, exposure: Exposure, context: Context, observer: Observer) -> None:
         from secondear.models.cae import CaeRnn
@@ -54,7 +55,9 @@ class RnnListener(RnnSettings, Listener):
         for number, stage in enumerate(exposure.stages):
             whole = hear_frames(stage.tokens, context)
             cut += (whole.lengths > self.max_frames).sum()
-            heard = whole.take(np.arange(len(whole)), self.max_frames)
+            heard = in_steps(
+                whole.take(np.arange(len(whole)), self.max_frames), self.frames_per_step
+            )
             stages.append(self.lessons(Material(number, stage, heard, self.batch, context.seed)))
         observer(0, {"tokens_cut": float(cut)}, 0.0)
         Course(self, CaeRnn if self.has_decoder else Encoder, stages, context, observer).run()
@@ -64,7 +67,8 @@ class RnnListener(RnnSettings, Listener):
         from secondear.models.encoder import Encoder
 
         model = Encoder.restore(load_checkpoint(snapshot_path(context.folder, stage)))
-        percepts = Percepts(model.to(context.device).embed(hear_frames(tokens, context)))
+        heard = in_steps(hear_frames(tokens, context), self.frames_per_step)
+        percepts = Percepts(model.to(context.device).embed(heard))
         percepts.require_finite(tokens)
         return percepts
 
@@ -73,13 +77,17 @@ class RnnListener(RnnSettings, Listener):
         # The products of one frame through one side; the decoder's first input is projected once.
         weights, sides = 3 * self.hidden**2 * (2 * self.layers - 1), 1 + self.has_decoder
         slowness = 1 if self.resolved("cpu")["precision"] == "bf16" else 1.7
-        per_frame = sides * (_SECONDS_A_FRAME + _SECONDS_A_WEIGHT * weights * slowness)
-        return Cost(seconds * self.front_end.rate * per_frame, sides * 4 * weights * stages)
+        per_frame = _SECONDS_A_FRAME + _SECONDS_A_WEIGHT * weights * slowness / self.frames_per_step
+        frames = seconds * self.front_end.rate
+        return Cost(sides * frames * per_frame, sides * 4 * weights * stages)
 
     def _described(self, name: str, course: str) -> str:
+        frames = f", {self.frames_per_step} frames at a step" if self.frames_per_step > 1 else ""
+        mean = f" Its weights were a running mean (averaging: {self.averaging:g})."
         return (
             f"The listener was {name} with {self.layers} x {self.hidden} GRUs"
             f"{' on each side' if self.has_decoder else ''} and a {self.embedding}-dimensional "
-            f"embedding, over 13 Kaldi MFCCs (normalisation: {self.front_end.normalisation}). It "
-            f"was trained with Adam ({self.learning_rate:g}) in batches of {self.batch}: {course}."
+            f"embedding, over 13 Kaldi MFCCs (normalisation: {self.front_end.normalisation})"
+            f"{frames}. It was trained with Adam ({self.learning_rate:g}, betas {self.adam_betas}) "
+            f"in batches of {self.batch}: {course}.{mean if self.averaging else ''}"
         )

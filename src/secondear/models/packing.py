@@ -5,7 +5,16 @@ from functools import cached_property
 
 import numpy as np
 
-from secondear.core.sequences import ranges
+from secondear.core.sequences import Sequences, ranges
+
+
+def in_steps(frames: Sequences, each: int) -> Sequences:
+    """With `each` frames side by side in a row. A token's last frame fills up its last row."""
+    steps = -(-frames.lengths // each)
+    last = np.repeat(frames.offsets[1:] - 1, steps * each)
+    rows = np.minimum(ranges(frames.offsets[:-1], steps * each), last)
+    data = np.asarray(frames.data[rows]).reshape(steps.sum(), each * frames.data.shape[1])
+    return Sequences(data, np.append(0, steps.cumsum()))
 
 
 @dataclass(frozen=True)

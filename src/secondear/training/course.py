@@ -2,6 +2,7 @@
 
 import math
 import time
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from secondear.core.tokens import Tokens
 from secondear.models.checkpoints import load_checkpoint, save_checkpoint
 from secondear.models.encoder import Encoder
 from secondear.models.hardware import tune_allocator
+from secondear.models.packing import in_steps
 from secondear.training.lessons import Lesson
 from secondear.training.rnn_settings import RnnSettings, snapshot_path
 from secondear.training.trainer import make_trainer
@@ -54,7 +56,11 @@ class Course(pl.Callback):
             torch.default_generator.manual_seed(int(generator("cae", context.seed).integers(2**63)))
             shape = (settings.layers, settings.hidden, settings.embedding)
             self.model = network(features, *shape).to(context.device)
-        self.adam = torch.optim.Adam(self.model.parameters(), settings.learning_rate, fused=True)
+        # What perceives and is saved. Learning goes on from `model`.
+        self.average = deepcopy(self.model) if settings.averaging else self.model
+        self.adam = torch.optim.Adam(
+            self.model.parameters(), settings.learning_rate, settings.adam_betas, fused=True
+        )
         self.step = 0
         self.losses: list[float] = []  # Since the last point of the curve.
         self.checkpoint = context.folder / "resume.pt"
@@ -77,6 +83,8 @@ class Course(pl.Callback):
             leftover.unlink(missing_ok=True)
 
     def on_train_batch_end(self, trainer: pl.Trainer, lesson: Any, outputs: Any, *_: Any) -> None:
+        if averaging := self.settings.averaging:
+            self._blend(1 / (1 + averaging * lesson.batches.done))
         self.step += 1
         lesson.batches.done += 1
         self.losses.append(outputs["loss"].item())
@@ -88,13 +96,17 @@ class Course(pl.Callback):
             self.losses = []
             self.observer(self.step, {metric: mean}, self.step / self.total, self._perceive)
         if trainer.received_sigterm or time.monotonic() - self.saved_at >= CHECKPOINT_SECONDS:
-            self._save(
-                self.checkpoint, adam=self.adam.state_dict(), step=self.step, losses=self.losses
-            )
+            state = {"latest": self.model.state_dict(), "adam": self.adam.state_dict()}
+            self._save(self.checkpoint, **state, step=self.step, losses=self.losses)
             self.saved_at = time.monotonic()
 
+    @torch.no_grad()
+    def _blend(self, share: float) -> None:
+        for mean, latest in zip(self.average.parameters(), self.model.parameters(), strict=True):
+            mean.lerp_(latest, share)
+
     def _perceive(self, tokens: Tokens, hear: Hear) -> Percepts:
-        return Percepts(self.model.embed(hear(tokens)))
+        return Percepts(self.average.embed(in_steps(hear(tokens), self.settings.frames_per_step)))
 
     def _fit(self, lesson: Lesson, done: int) -> None:
         lesson.batches.done = done
@@ -105,7 +117,7 @@ class Course(pl.Callback):
         trainer.fit(lesson, datamodule=lesson.batches)
 
     def _save(self, path: Path, **more: Any) -> None:
-        weights = {name: value.cpu() for name, value in self.model.state_dict().items()}
+        weights = {name: value.cpu() for name, value in self.average.state_dict().items()}
         if not all(value.isfinite().all() for value in weights.values()):
             raise self._diverged("model")
         save_checkpoint(path, {**self.about, "weights": weights, **more})
@@ -116,7 +128,8 @@ class Course(pl.Callback):
         except UserError:
             return  # Absent or damaged: starting again gives the same model.
         if saved["key"] == self.about["key"]:
-            self.model.load_state_dict(saved["weights"])
+            self.average.load_state_dict(saved["weights"])
+            self.model.load_state_dict(saved["latest"])
             self.adam.load_state_dict(saved["adam"])
             self.step, self.losses = saved["step"], saved["losses"]
 
