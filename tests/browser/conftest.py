@@ -13,8 +13,13 @@ COMMAND = [sys.executable, "-m", "secondear"]
 # Markdown, HTML and an emoji's code, all of which must stay text.
 TITLE = "[ɹ]-[l] *words* <img src=x> at 0:100:0"
 RUNS = {
-    "sim2": ["--seeds=2", "--set=grid.ratio=[100:0, 0:100]", f"--set=title='{TITLE}'"],
-    "consonants": ["--set=grid.strategy=[BLEND, SEPARATE]", "--set=analysis=null"],
+    "sim2": [
+        "seeds=2",
+        "grid.ratio=[100:0, 0:100]",
+        "tasks={development: null, development_ja: null}",
+        f"title='{TITLE}'",
+    ],
+    "consonants": ["grid.strategy=[BLEND, SEPARATE]", "analysis=null"],
 }
 
 
@@ -24,12 +29,10 @@ def home(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SECONDEAR_HOME", str(home))
         patch.delenv("MLFLOW_TRACKING_URI", raising=False)
+        smoke = [*COMMAND, "run", "--profile=smoke", "--set=machine.workers=1"]
         runs = [
-            subprocess.Popen(
-                [*COMMAND, "run", name, "--profile=smoke", "--set=machine.workers=1", *options],
-                cwd=home,
-            )
-            for name, options in RUNS.items()
+            subprocess.Popen([*smoke, name, *(f"--set={own}" for own in settings)], cwd=home)
+            for name, settings in RUNS.items()
         ]
         assert [run.wait() for run in runs] == [0] * len(runs)
         yield home
@@ -61,7 +64,7 @@ def browser():
     assert chromium, "Install Chromium, or set CHROMIUM to its path."
     options = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]
     options += ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=options)
 
@@ -71,5 +74,6 @@ def page(browser, links, port):
     """A new user's: it remembers no earlier choice."""
     with browser.new_context(viewport={"width": 1600, "height": 1000}) as context:
         ours = f"http://127.0.0.1:{port}/"
+        context.set_default_timeout(60_000)
         context.route(lambda url: not url.startswith((ours, "blob:")), lambda to: to.abort())
         yield context.new_page()

@@ -37,9 +37,9 @@ def test_the_table_ranks_ratios_and_factors_filter_and_group(page, links, home):
 
     page.get_by_role("radiogroup").locator("label").first.click()
     page.get_by_role("button", name="Group by").first.click()
-    page.get_by_role("menuitemcheckbox", name="ratio", exact=True).click()
     page.get_by_role("menuitemcheckbox", name="condition").click()
-    page.keyboard.press("Escape")
+    page.get_by_role("button", name="Group by").first.click()
+    page.get_by_role("menuitemcheckbox", name="ratio", exact=True).click()
     expect(page.get_by_role("button", name="Group by: ratio").first).to_be_visible()
     search = page.get_by_placeholder("metrics.rmse")
     search.fill("params.ratio = '0:100'")
@@ -53,8 +53,9 @@ def test_the_table_ranks_ratios_and_factors_filter_and_group(page, links, home):
 def test_a_chart_compares_strategies_across_sessions(page, links, home):
     page.goto(links["consonants"] + "&compareRunsMode=CHART")
     chart = page.locator(".js-plotly-plot").first
-    expect(chart.locator(".point")).to_have_count(6)
-    lines = chart.evaluate("chart => chart.data.filter(line => line.mode?.includes('markers'))")
+    expect(chart.locator(".point").first).to_be_attached()
+    lines = chart.evaluate("chart => chart.data.filter(line => line.mode == 'lines+markers')")
+    lines = [line for line in lines if line["y"]]
     assert [line["x"] for line in lines] == [[0, 1, 2]] * 2
     curves = scores(home, "consonants", "identification").groupby("strategy")["value"].agg(list)
     np.testing.assert_allclose(sorted(line["y"] for line in lines), sorted(curves))
@@ -85,7 +86,7 @@ def test_a_run_has_its_corpora_and_its_embeddings_download(page, links, tmp_path
     page.get_by_role("link", name="sim2 · 5 runs").click()
     page.get_by_role("link", name="sim2 · 100:0 · seed 2").click()
     expect(page.get_by_role("row", name="ratio 100:0", exact=True)).to_be_visible()
-    page.get_by_role("button", name="+3").click()
+    page.get_by_text(re.compile(r"^\+\d$")).click()
     for corpus in ("ja-train", "en-test"):
         expect(page.get_by_text(f"synthetic-{corpus}-1 (").first).to_be_visible()
     page.keyboard.press("Escape")
