@@ -110,14 +110,17 @@ class AbxTask(Discrimination):
             "across": cells_across(groups, rng, self.x_speakers),
             "within": cells_within(groups),
         }
-        cells = pd.concat([found.assign(speakers=way) for way, found in ways.items()])
+        cells = pd.concat(ways.values())
+        cells["speakers"] = pd.Categorical(list(ways)).repeat([len(own) for own in ways.values()])
         cells = in_both_directions(cells) if self.both_directions else cells
         labels = items[_LABELS].iloc[groups.first(cells["a"])].reset_index(drop=True)
         cells = cells.reset_index(drop=True).assign(**labels)
 
         placed = cells[self._placed(cells)]
         main = placed[placed["speakers"] == self.speakers]
-        for contrast, found in items[~items["contrast"].isin(main["contrast"])].groupby("contrast"):
+        for contrast, found in items[~items["contrast"].isin(main["contrast"].unique())].groupby(
+            "contrast"
+        ):
             absent[str(contrast)] = self._why_none(found) if self.named else ""
         notes = self._absences(absent)
         if main.empty:
@@ -150,6 +153,7 @@ class AbxTask(Discrimination):
         counts = counts.agg(
             pairs=("pair", "nunique"), cells=("a", "size"), triplets=("triplets", "sum")
         ).reset_index()
+        counts = counts.astype({"contrast": "str", "position": "str"})
         return Trials(kept, counts.assign(in_score=self._placed(counts)), tables, notes)
 
     def respond(self, trials: Trials, percepts: Percepts) -> Responses:
@@ -171,17 +175,17 @@ class AbxTask(Discrimination):
         )
         answers = by_id(space.answer(trials.tables["triplets"]), trials.tokens)
         per = [*_LABELS, "speakers"]
-        labels = cells[per].iloc[answers.pop("cell")].reset_index(drop=True)
+        labels = cells[per].iloc[answers.pop("cell")].reset_index(drop=True).astype("str")
         return Responses(
             scores.sort_values("variant", ignore_index=True),
             pd.concat([labels, answers], axis=1),
-            {"contrasts": averages(cells, per, self.order)},
+            {"contrasts": averages(cells, per, self.order).astype(dict.fromkeys(per, "str"))},
         )
 
     def _items(self, tokens: Tokens) -> tuple[pd.DataFrame, dict[str, str]]:
         """The items of every contrast that has some, and why each other contrast has none."""
         units = Words(tokens) if self.unit == "word" else Phones(tokens, self.unit)
-        found, absent, asked = [], {}, self.contrasts
+        found, absent, asked = {}, {}, self.contrasts
         count = (tokens["tier"] == self.unit).sum()
         for contrast in every_contrast(units.inventory, asked) if isinstance(asked, str) else asked:
             name = "-".join(contrast)
@@ -193,10 +197,12 @@ class AbxTask(Discrimination):
             if items.empty:
                 absent[name] = f"The {count:,} {self.unit} tokens have 0 {self._pairs} for it."
             else:
-                found.append(items.assign(contrast=name, position=positions(items, self.position)))
+                found[name] = items
         if not found:
             raise NoTrialsError("\n".join(self._absences(absent)) or "No two phones contrast.")
-        return pd.concat(found, ignore_index=True), absent
+        items = pd.concat(found.values(), ignore_index=True).astype({"pair": "category"})
+        names = pd.Categorical(list(found)).repeat([len(own) for own in found.values()])
+        return items.assign(contrast=names, position=positions(items, self.position)), absent
 
     def _absences(self, absent: dict[str, str]) -> list[str]:
         if self.named or not absent:

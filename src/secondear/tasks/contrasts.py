@@ -6,7 +6,7 @@ Both come as *items*: a row per token and pair, with `token` (its row position),
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import combinations
+from itertools import combinations, permutations
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -15,6 +15,7 @@ import pandas as pd
 from secondear.core.errors import NoTrialsError
 from secondear.core.tokens import PAUSE, Tokens
 from secondear.corpus.phones import canonical, find_phone, is_vowel
+from secondear.tasks.cells import codes
 
 PhoneClass: TypeAlias = Literal["all", "consonants", "vowels"]
 Position: TypeAlias = Literal[
@@ -26,26 +27,28 @@ class Phones:
     """Phones, grouped by their neighbours; or VCVs, whose vowels are their consonant's."""
 
     def __init__(self, tokens: Tokens, unit: str) -> None:
-        self.tokens = tier(tokens, unit)[["label", "speaker", "previous", "next", "pronunciation"]]
+        phones = tier(tokens, unit)
+        before, after = phones["previous"], phones["next"]
         if unit == "vcv":
-            phones = self.tokens["pronunciation"].str.split()
-            self.tokens = self.tokens.assign(previous=phones.str[0], next=phones.str[-1])
-        self.inventory = self.tokens["label"].unique().tolist()
+            spoken = phones["pronunciation"].str.split()
+            before, after = spoken.str[0], spoken.str[-1]
+        # As categories, since a token is an item of every contrast that its phone is in.
+        columns = {"speaker": phones["speaker"], "before": before, "after": after}
+        table = pd.DataFrame(columns | {"pair": before + " _ " + after}).astype("category")
+        self.table = table.reset_index(names="token")
+        self.rows = phones.groupby("label").indices
+        self.inventory = list(map(str, self.rows))
 
     def items(self, contrast: tuple[str, str]) -> pd.DataFrame:
         sides = _sides(contrast, self.inventory)
-        found = self.tokens[self.tokens["label"].isin(list(sides))]
-        items = pd.DataFrame(
-            {
-                "token": found.index,
-                "speaker": found["speaker"],
-                "side": found["label"].map(sides),
-                "pair": found["previous"] + " _ " + found["next"],
-                "before": found["previous"],
-                "after": found["next"],
-            }
-        )
-        return items[items.groupby("pair")["side"].transform("nunique") == 2]
+        side = np.full(len(self.table), -1, np.int8)
+        for phone, own in sides.items():
+            side[self.rows[phone]] = own
+        context = self.table["pair"].cat.codes.to_numpy()
+        rows = np.flatnonzero(side >= 0)
+        shared = np.intersect1d(*(context[rows[side[rows] == own]] for own in (0, 1)))
+        rows = rows[np.isin(context[rows], shared)]
+        return self.table.iloc[rows].assign(side=side[rows])
 
 
 class Words:
@@ -56,12 +59,12 @@ class Words:
         self.speakers = tokens["speaker"].to_numpy()
         self.spellings = tokens["label"].str.lower().to_numpy()
         said = words.groupby("pronunciation").indices
-        # For each phone, what comes before and after it in a word, and that word's tokens.
-        self.frames = defaultdict(list)
+        # For each phone and what surrounds it in a word: that word's place, and its tokens.
+        self.frames: dict[str, dict[tuple, tuple]] = defaultdict(dict)
         for order, (text, positions) in enumerate(said.items()):
             phones, rows = tuple(str(text).split()), words.index.to_numpy()[positions]
             for n, phone in enumerate(phones):
-                self.frames[phone].append(((order, n), phones[:n], phones[n + 1 :], phone, rows))
+                self.frames[phone][phones[:n], phones[n + 1 :]] = (order, n), rows
         self.inventory = sorted(self.frames)
         if not self.inventory:
             raise NoTrialsError(
@@ -73,12 +76,16 @@ class Words:
         sides = _sides(contrast, self.inventory)
         frames: dict[tuple[tuple[str, ...], ...], tuple[list[int], ...]]
         frames = defaultdict(lambda: ([], []))
-        for _, left, right, phone, rows in sorted(f for own in sides for f in self.frames[own]):
-            frames[left, right][sides[phone]].extend(rows.tolist())
+        shared = {
+            (self.frames[phone][frame][0], frame, phone)
+            for phone, other in permutations(sides, 2)
+            if sides[phone] != sides[other]
+            for frame in self.frames[phone].keys() & self.frames[other].keys()
+        }
+        for _, frame, phone in sorted(shared):
+            frames[frame][sides[phone]].extend(self.frames[phone][frame][1].tolist())
         pairs = []
         for (left, right), both in frames.items():
-            if not all(both):
-                continue
             # A word that is said both ways shows free variation, not a contrast.
             varied = set(self.spellings[both[0]]) & set(self.spellings[both[1]])
             kept = [[row for row in rows if self.spellings[row] not in varied] for rows in both]
@@ -112,11 +119,12 @@ def tier(tokens: Tokens, name: str) -> Tokens:
     return tokens.iloc[rows].set_axis(rows)
 
 
-def positions(items: pd.DataFrame, wanted: Position) -> list[str]:
+def positions(items: pd.DataFrame, wanted: Position) -> pd.Categorical:
     """`wanted` for the items in that position; for the others, what follows the phone."""
-    around = list(zip(items["before"], items["after"], strict=True))
-    named = {pair: _position(*pair, wanted) for pair in set(around)}
-    return [named[pair] for pair in around]
+    around = ["before", "after"]
+    _, first, context = np.unique(codes(items, around), return_index=True, return_inverse=True)
+    named = [_position(*pair, wanted) for pair in items[around].iloc[first].to_numpy()]
+    return pd.Categorical(named)[context]
 
 
 def _position(before: str, after: str, wanted: Position) -> str:
