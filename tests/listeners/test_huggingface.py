@@ -70,7 +70,9 @@ def sounds(*lengths):
 def perceive(model, heard, **settings):
     frames = {str(n): samples[:, None] for n, samples in enumerate(heard)}
     listener = HuggingFaceListener(**{"model": str(model), "layer": 2} | settings)
-    percepts = listener.perceive(pd.DataFrame({"id": [*frames]}), context(None, frames=frames), 0)
+    ends = [len(samples) / 16000 for samples in heard]
+    tokens = pd.DataFrame({"id": [*frames], "start": 0.0, "end": ends})
+    percepts = listener.perceive(tokens, context(None, frames=frames), 0)
     assert percepts.kind == listener.gives
     return percepts.values
 
@@ -104,8 +106,9 @@ def folder(tmp_path):
 @pytest.mark.parametrize("name", MODELS)
 def test_every_layer_is_that_of_transformers_whatever_else_is_heard(name, tmp_path):
     folder, heard = save(tmp_path / name, name), sounds(8000, 1234, 4801)
+    heard.append(3 * heard[0][::-1])  # It shares a batch with the first.
     expected = [oracle(folder, samples) for samples in heard]
-    counts = [25, 4, 16] if name == "whisper" else [24, 3, 14]
+    counts = [25, 4, 16, 25] if name == "whisper" else [24, 3, 14, 24]
     for layer in range(LAYERS + 1):
         frames = perceive(folder, heard, layer=layer, pooling="none")
         vectors = perceive(folder, heard, layer=layer)

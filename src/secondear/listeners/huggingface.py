@@ -67,10 +67,12 @@ class HuggingFaceListener(Listener):
         )
 
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
-        heard = self._frames(tokens, context)
+        # Aligners cut at whole frames, so many tokens are as long as each other, and share a batch.
+        order = np.argsort((tokens["end"] - tokens["start"]).to_numpy(), kind="stable")
+        heard = self._frames(tokens.iloc[order], context)
         if self.pooling == "none":
-            return Percepts(Sequences.of(heard))
-        return Percepts(np.stack([frames.mean(axis=0) for frames in heard]))
+            return Percepts(Sequences.of(heard).take(order.argsort()))
+        return Percepts(np.stack([frames.mean(axis=0) for frames in heard])[order.argsort()])
 
     def _frames(self, tokens: Tokens, context: Context) -> Iterator[np.ndarray]:
         from secondear.models.pretrained import load_model
@@ -78,7 +80,7 @@ class HuggingFaceListener(Listener):
         model = load_model(self._files(), context.device)
         for first in range(0, len(tokens), _TOKENS_AT_ONCE):
             samples = hear_frames(tokens.iloc[first : first + _TOKENS_AT_ONCE], context)
-            yield from (model.frames(samples[n][:, 0], self.layer) for n in range(len(samples)))
+            yield from model.frames([samples[n][:, 0] for n in range(len(samples))], self.layer)
 
     def _files(self) -> ModelFiles:
         files = find_model(self.model, self.revision)

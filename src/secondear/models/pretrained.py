@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import groupby, islice
 from typing import Any, NoReturn
 
 import numpy as np
@@ -17,6 +18,7 @@ from secondear.models.hub import FAMILIES, ModelFiles
 
 # Samples heard at once. Attention costs the square of the length, and Whisper can take no more.
 LONGEST = 30 * RATE
+_SAMPLES_A_BATCH = 5 * RATE
 
 
 class _Reached(Exception):
@@ -37,24 +39,31 @@ class SpeechModel:
         self.device = device
 
     @torch.inference_mode()
-    def frames(self, samples: np.ndarray, layer: int) -> np.ndarray:
-        """float32 (frames, dimensions) of one token, from its samples at 16 kHz.
+    def frames(self, tokens: list[np.ndarray], layer: int) -> list[np.ndarray]:
+        """float32 (frames, dimensions) of each token, from its samples at 16 kHz.
 
-        Tokens are never batched: padding would enter the group norm of the first convolution.
+        Only neighbours of one length share a batch: padding would enter the group norm of the first
+        convolution.
         """
         longest = self.extractor.n_samples if self.whisper else LONGEST
-        parts = np.array_split(samples, math.ceil(len(samples) / longest))
-        return np.concatenate([self._frames(part, layer) for part in parts])
+        found = []
+        for length, alike in groupby(tokens, len):
+            size = 1 if self.whisper else max(1, _SAMPLES_A_BATCH // length)
+            while batch := list(islice(alike, size)):
+                parts = np.array_split(np.stack(batch), math.ceil(length / longest), axis=1)
+                found += list(np.concatenate([self._frames(part, layer) for part in parts], axis=1))
+        return found
 
     def _frames(self, samples: np.ndarray, layer: int) -> np.ndarray:
-        prepared = self.extractor(samples, sampling_rate=RATE, return_tensors="pt")
+        """(tokens, frames, dimensions) from (tokens, samples)."""
+        prepared = self.extractor(list(samples), sampling_rate=RATE, return_tensors="pt")
         heard = prepared[self.network.main_input_name].to(self.device)
         if self.whisper:  # It hears a fixed length, of which the rest is padding.
-            count = math.ceil(len(samples) / (2 * self.extractor.hop_length))
-            return self._output(heard, layer)[0, :count].cpu().numpy().copy()
-        lacking = max(0, self._receptive_field() - len(samples))
+            count = math.ceil(samples.shape[1] / (2 * self.extractor.hop_length))
+            return self._output(heard, layer)[:, :count].cpu().numpy()
+        lacking = max(0, self._receptive_field() - samples.shape[1])
         heard = torch.nn.functional.pad(heard, (lacking // 2, lacking - lacking // 2))
-        return self._output(heard, layer)[0].cpu().numpy()
+        return self._output(heard, layer).cpu().numpy()
 
     def _output(self, heard: torch.Tensor, layer: int) -> torch.Tensor:
         if layer == len(self.layers):
