@@ -16,7 +16,7 @@ NAMES = sorted(path.stem for path in (CONF / "experiments").glob("*.yaml"))
 
 def assert_same(name, copy):
     """Gives the profiles that were compared."""
-    given = config._read_chain(config.find(name, "experiments"))
+    given = config.read_chain(config.find(name, "experiments"))
     sizes = read_yaml(config.find(given["sizes"], "profiles")) if "sizes" in given else {}
     profiles = {"quick", *sizes, *given.get("profiles", {})}
     for profile in profiles:
@@ -33,7 +33,8 @@ def test_a_copy_has_the_same_settings_at_every_profile(name, tmp_path):
     copying.write_copy(name, copy := tmp_path / f"{name}.yaml")
     assert "smoke" in assert_same(name, copy)
     text, values = copy.read_text(encoding="utf-8"), read_yaml(copy)
-    assert not {"extends", "sizes"} & set(values) and isinstance(values.get("analysis", {}), dict)
+    assert "extends" not in values
+    assert all(isinstance(values[key], dict) for key in ("sizes", "analysis"))
     assert str(CONF) not in text
     original = (CONF / "experiments" / f"{name}.yaml").read_text(encoding="utf-8")
     original = re.sub(r"(?m)(^#.*\n)*^sizes:", "", original)

@@ -28,12 +28,13 @@ def load(
 ) -> Experiment:
     """A built-in experiment or a YAML file, at the size of `profile`, with dotted overrides."""
     path = find(experiment, "experiments")
-    values = {"name": re.sub(r"[^\w.-]+", "-", path.stem).strip(".-")[:60], **_read_chain(path)}
-    sizes = read_yaml(find(values.pop("sizes"), "profiles")) if "sizes" in values else {}
+    values = {"name": re.sub(r"[^\w.-]+", "-", path.stem).strip(".-")[:60], **read_chain(path)}
+    if not isinstance(sizes := values.pop("sizes", None) or {}, dict):
+        sizes = read_yaml(find(sizes, "profiles"))
     own = values.pop("profiles", None) or {}
     if profile not in (known := {"quick", *sizes, *own}):
         raise UserError(f"{path.stem} has no profile '{profile}'. {suggest(profile, known)}")
-    values = merge(merge(sizes.get(profile, {}), values), own.get(profile, {}))
+    values = merge(merge(merge({}, sizes.get(profile) or {}), values), own.get(profile, {}))
     for key, value in (overrides or {}).items():
         values = change(values, key, value)
     grid = build(values, path.name).grid
@@ -69,7 +70,7 @@ def _for_every_listener(values: Values, changes: Values) -> Values:
 
 def build(values: Values, where: str) -> Experiment:
     """Validated settings, with every listener laid over the defaults for its kind."""
-    values = _with_analysis(values)
+    values = with_analysis(values)
 
     def sized(listener: Any) -> Any:
         with suppress(AttributeError, KeyError, TypeError):  # Validation will name the fault.
@@ -98,7 +99,7 @@ def find(name: str | Path, folder: str, beside: Path = Path()) -> Path:
 
 def own_profile(experiment: str | Path, profile: str) -> Values:
     """The experiment's own `profiles:` entry of this name, if it has one."""
-    return (_read_chain(find(experiment, "experiments")).get("profiles") or {}).get(profile, {})
+    return (read_chain(find(experiment, "experiments")).get("profiles") or {}).get(profile, {})
 
 
 def parse_overrides(
@@ -143,7 +144,7 @@ def change(values: Values, dotted: str, value: Any) -> Values:
     """`values` with one setting changed. The name of a factor may itself hold dots."""
     for key in reversed(dotted.split(".", 1 if dotted.startswith("grid.") else -1)):
         value = {key: value}
-    return merge(_with_analysis(values), value)
+    return merge(with_analysis(values), value)
 
 
 def _assignments(given: Sequence[str], option: str, form: str) -> Iterator[tuple[str, str]]:
@@ -167,7 +168,8 @@ def anchored(values: Values, folder: Path) -> Values:
     return values
 
 
-def _read_chain(path: Path, depth: int = 0) -> Values:
+def read_chain(path: Path, depth: int = 0) -> Values:
+    """A file's settings, laid over those of the files that it extends."""
     if depth > MAX_EXTENDS:
         raise UserError(f"{path}: `extends` goes in a circle, or past {MAX_EXTENDS} files.")
     values = anchored(read_yaml(path), path.parent)
@@ -175,9 +177,9 @@ def _read_chain(path: Path, depth: int = 0) -> Values:
         raise UserError(f"{path}: `profiles` should hold settings under each profile's name.")
     if "extends" not in values:
         return dict(values)
-    base = _read_chain(find(values.pop("extends"), "experiments", path.parent), depth + 1)
+    base = read_chain(find(values.pop("extends"), "experiments", path.parent), depth + 1)
     base.pop("name", None)
-    return merge(_with_analysis(base), values)
+    return merge(with_analysis(base), values)
 
 
 def _anchored(values: Any, folder: Path, key: object = None) -> Any:
@@ -199,7 +201,7 @@ def _anchored_corpora(sources: Any, folder: Path) -> Any:
     return [_anchored(source, folder, "path") for source in listed(sources)]
 
 
-def _with_analysis(values: Values) -> Values:
+def with_analysis(values: Values) -> Values:
     """With a built-in analysis written out in place of its name."""
     if isinstance(values.get("analysis"), str):
         return {**values, "analysis": read_yaml(find(values["analysis"], "analyses"))}

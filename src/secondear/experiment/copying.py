@@ -34,10 +34,8 @@ _ANALYSIS = """\
 # What the report shows and tests. Its titles, claims and published values are about the design
 # above: if you change that, change them too, or delete this block for a plain report.
 """
-_PROFILES = """\
-# Sizes, chosen with --profile; quick is the default. A profile wins over the settings above, so
-# change a size here if the profile gives it.
-"""
+_SIZES = "# Sizes, chosen with --profile; quick is the default. The settings above win over them.\n"
+_PROFILES = "# Changes for one profile, which win over all of the above.\n"
 
 
 def built_ins() -> dict[str, str]:
@@ -63,18 +61,10 @@ def write_copy(experiment: str, target: Path) -> None:
 
 
 def _copy(path: Path) -> str:
-    given = config._read_chain(path)
-    sizes = [_Written.of(config.find(given.pop("sizes"), "profiles"))] if "sizes" in given else []
-    sized = read_yaml(sizes[0].path) if sizes else {}
-    own = given.pop("profiles", None) or {}
-    given.pop("name", None)  # A copy is named by its file, so that its results lie apart.
-    values = dict(config._with_analysis(given))
-    # A profile is written as what it changes, since here it wins over the rest of the file.
-    wholes = {
-        name: config.merge(config.merge(sized.get(name, {}), given), own.get(name, {}))
-        for name in sized | own
-    }
-    profiles = {name: _changes(values, config._with_analysis(own)) for name, own in wholes.items()}
+    values = dict(config.with_analysis(config.read_chain(path)))
+    sizes = _Written.of(config.find(values.pop("sizes"), "profiles"))
+    profiles = values.pop("profiles", None)
+    values.pop("name", None)  # A copy is named by its file, so that its results lie apart.
     analysis = values.pop("analysis", None)
 
     files = [_Written.of(path)]
@@ -90,8 +80,9 @@ def _copy(path: Path) -> str:
         named = [_Written.of(config.find(name, "analyses")) for name in names[:1]]
         head = _ANALYSIS + "".join(file.header for file in named)
         blocks.append(head + _entry(files, "analysis", analysis, further=named))
+    blocks.append(_SIZES + _entry([], "sizes", read_yaml(sizes.path), further=[sizes]))
     if profiles:
-        blocks.append(_PROFILES + _entry(files, "profiles", profiles, further=sizes))
+        blocks.append(_PROFILES + _entry(files, "profiles", profiles))
 
     # Comments that have no setting to stay with, such as those on the file as a whole.
     body, untrue = "\n".join(blocks), files[0].comment_above("sizes")
@@ -110,18 +101,6 @@ def _corpus_hints(values: Values) -> str:
         f"  {values['test_language']}: corpora/{values['test_language']}-test",
     ]
     return "".join(f"# {line}\n" for line in lines)
-
-
-def _changes(base: Values, wanted: Values) -> Values:
-    """What `config.merge` must lay on `base` to give `wanted`."""
-    if "kind" in base and wanted.get("kind") != base["kind"]:
-        return wanted
-    changes: Values = dict.fromkeys(key for key in base if key not in wanted)
-    for key, value in wanted.items():
-        if key not in base or base[key] != value:
-            nested = isinstance(value, dict) and isinstance(base.get(key), dict)
-            changes[key] = _changes(base[key], value) if nested else value
-    return changes
 
 
 @dataclass(frozen=True)
