@@ -3,14 +3,15 @@
 For each seed the plain recipe makes one pass as an autoencoder and one over the pairs, and its
 last average precision on development speakers is the goal. Every contender is then timed until it
 first reaches that goal, on one core and without the time spent scoring. All hear the same speech,
-with the profile's sizes, batch and learning rate. Only ours has the profile's `targets_per_input`,
-`frames_per_step`, `averaging` and `adam_betas`: this row times the method, and `cae_step` the code.
+with the profile's sizes and learning rate. The first two peers train as RECIPE says. The third is
+also given every setting of the profile that a stock model can use as it is.
 """
 
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass, field
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from itertools import repeat
 from multiprocessing import get_context
@@ -19,7 +20,7 @@ from typing import Any
 
 import numpy as np
 import torch
-from cae import CORES, FEATURES, OURS, PLAIN, STOCK, Contender
+from cae import CORES, OURS, PLAIN, STOCK, Contender
 
 from secondear.core.exposure import Exposure
 from secondear.core.listener import Context, Snapshot
@@ -29,10 +30,15 @@ from secondear.experiment.plan import Run, make_plan
 from secondear.experiment.workers import Workers
 from secondear.models.cae import CaeRnn
 from secondear.models.hardware import tune_allocator
+from secondear.models.packing import in_steps
 
 SEEDS = 3
-MOST_EPOCHS = 5
+MOST_EPOCHS = 8
 ITEMS_A_SCORE = 4000
+# The smaller batch takes the plain recipe further in one pass, and so sets the harder goal.
+RECIPE = {"batch": 64, "adam_betas": (0.9, 0.999), "frames_per_step": 1, "averaging": 0}
+COACHED = replace(STOCK, name="best stock, with our stacked frames, averaging, batch and betas")
+PEERS = PLAIN, STOCK, COACHED
 
 
 class ReachedError(Exception):
@@ -73,13 +79,13 @@ def cae_to_quality(speech: Path | None) -> list[dict[str, Any]]:
     with ProcessPoolExecutor(CORES, get_context("spawn"), max_tasks_per_child=1) as pool:
         plain = list(pool.map(_curve, repeat(PLAIN), runs, repeat(np.inf)))
         goals = [curve[-1][1] for curve in plain]
-        stock, ours = (pool.map(_curve, repeat(each), runs, goals) for each in (STOCK, OURS))
-        seconds = [np.mean([*map(_time_to, curves, goals)]) for curves in (plain, stock, ours)]
+        rest = [pool.map(_curve, repeat(each), runs, goals) for each in (*PEERS[1:], OURS)]
+        seconds = [np.mean([*map(_time_to, curves, goals)]) for curves in (plain, *rest)]
     *peers, ours = map(float, seconds)
     return [
         {"name": "cae_to_quality", "peer": peer.name, "ours": ours, "theirs": theirs}
         | {"unit": f"s to {np.mean(goals):.1f}% average precision", "ratio": theirs / ours}
-        for peer, theirs in zip((PLAIN, STOCK), peers, strict=True)
+        for peer, theirs in zip(PEERS, peers, strict=True)
     ]
 
 
@@ -112,16 +118,20 @@ def _curve(contender: Contender, run: Run, goal: float) -> list[tuple[float, flo
 def _train_stock(contender: Contender, exposure: Exposure, watch: Stopwatch) -> None:
     learner, [stage] = watch.run.learner, exposure.stages
     settings, random = learner.listener, np.random.default_rng(learner.seed)
+    if contender != COACHED:
+        settings = settings.model_copy(update=RECIPE)
     if contender.tuned:
         tune_allocator()
     torch.manual_seed(learner.seed)
-    model = CaeRnn(FEATURES, settings.layers, settings.hidden, settings.embedding)
-    adam = torch.optim.Adam(model.parameters(), settings.learning_rate, fused=contender.tuned)
-    alone = np.arange(len(stage.tokens))
-    frames = learner.ears(stage.tokens).take(alone, settings.max_frames)
+    alone, stack = np.arange(len(stage.tokens)), settings.frames_per_step
+    frames = in_steps(learner.ears(stage.tokens).take(alone, settings.max_frames), stack)
+    model = CaeRnn(frames.data.shape[1], settings.layers, settings.hidden, settings.embedding)
+    average = deepcopy(model) if settings.averaging else model
+    rates = settings.learning_rate, settings.adam_betas
+    adam = torch.optim.Adam(model.parameters(), *rates, fused=contender.tuned)
     directed = np.concatenate([stage.pairs, stage.pairs[:, ::-1]])
     epochs = MOST_EPOCHS if contender.tuned else 1
-    for pairs in [np.stack([alone, alone], 1), *[directed] * epochs]:
+    for epoch, pairs in enumerate([np.stack([alone, alone], 1), *[directed] * epochs]):
         pairs = random.permutation(pairs)
         pairs = pairs[frames.lengths[pairs].max(1).argsort(kind="stable")]
         if not contender.tuned:
@@ -132,5 +142,11 @@ def _train_stock(contender: Contender, exposure: Exposure, watch: Stopwatch) -> 
             adam.zero_grad()
             contender.loss(model, frames, batches[number], contender.precision).backward()
             adam.step()
+            if settings.averaging:
+                done = max(epoch - 1, 0) * len(batches) + step - 1
+                for mean, latest in zip(average.parameters(), model.parameters(), strict=True):
+                    mean.data.lerp_(latest.data, 1 / (1 + settings.averaging * done))
             if (len(batches) - step) % (ITEMS_A_SCORE // settings.batch) == 0:
-                watch.score(lambda tokens, hear: Percepts(model.embed(hear(tokens))))
+                watch.score(
+                    lambda tokens, hear: Percepts(average.embed(in_steps(hear(tokens), stack)))
+                )

@@ -28,6 +28,10 @@ analysis: training-design
 profiles:
   smoke:
     exposure: {sessions: 2}
+    synthesis:
+      languages:
+        es:
+          train: {repeats: 1}
     grid:
       design:
         interleaved: {exposure.talkers: 2}

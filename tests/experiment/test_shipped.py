@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import secondear
+from secondear.experiment.copying import built_ins
 
 # Two conditions prove as much as five.
 ENDS = {"grid.ratio": ["100:0", "50:50"]}
@@ -15,6 +16,7 @@ EXPECTED = {
     "consonants-natural": ({"grid.strategy": "PAR-ADAPT"}, {"identification", "training"}, []),
     "compare": ({}, {"identification", "training", "abx_before", "abx_after"}, []),
     "contrast-map": ({}, {"words", "phones"}, []),
+    "first-language-weight": ({"grid.strategy": "PAR-ADAPT"}, {"identification"}, []),
     "history": ({"grid.onset": {"early": None}}, {"target", "target_final"}, []),
     "training-design": ({"grid.strategy": "ADAPT"}, {"identification"}, []),
     "noise": (ENDS, {"target", "control"}, []),
@@ -29,7 +31,7 @@ def home(tmp_path_factory):
         yield
 
 
-@pytest.mark.parametrize("name", EXPECTED)
+@pytest.mark.parametrize("name", sorted(built_ins()))
 def test_it_runs_and_says_that_its_speech_is_synthetic(name, tmp_path):
     settings, tasks, figures = EXPECTED[name]
     outcome = secondear.run(name, "smoke", settings=settings, out=tmp_path)
