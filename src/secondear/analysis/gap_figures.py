@@ -102,7 +102,7 @@ def _matrix(axes: Axes, rows: pd.DataFrame, reach: float) -> QuadMesh:
     axes.plot(x[~ranked], y[~ranked], ".", color=drawing.GREY, markersize=2)
     for corner in zip(x[marked] - 0.5, y[marked] - 0.5, strict=True):
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, linewidth=1.2))
-    axes.set(facecolor="#DDDDDD", aspect="equal", anchor="N")
+    axes.set(facecolor="#DDDDDD", aspect="equal", anchor="S")
     axes.set_xticks(places, phones)
     axes.set_yticks(places, phones)
     axes.invert_yaxis()
