@@ -77,12 +77,15 @@ def matrix_figure(name: str, title: str, gaps: Gaps) -> Picture:
     blocks = [own for _, own in rows.groupby(vowels["x"].to_numpy())] if apart else [rows]
     sizes = [own["x"].nunique() for own in blocks]
     cell = min(0.25, (drawing.WIDTH - 0.5 * len(blocks)) / sum(sizes))
-    figure = drawing.canvas(cell * max(sizes) + 1.3, max(cell * sum(sizes) + 0.5 * len(blocks), 4))
+    figure = drawing.canvas(cell * max(sizes) + 1.15, max(cell * sum(sizes) + 0.5 * len(blocks), 4))
     boxes = figure.subplots(1, len(blocks), width_ratios=sizes, squeeze=False)[0]
     reach = gaps.ranked["gap"].abs().max() or 1
     for axes, own in zip(boxes, blocks, strict=True):
         mesh = _matrix(axes, own, reach)
         axes.tick_params(length=0, labelsize=min(8, 46 * cell))
+        # The largest fills its place, which is nearly square. Held square, it loses its title.
+        if own["x"].nunique() < max(sizes):
+            axes.set(aspect="equal", anchor="S")
     boxes[0].set_title(title, loc="left")
     figure.colorbar(mesh, ax=boxes, label=_GAP, location="bottom", shrink=0.5, aspect=35)
     caption = (
@@ -102,7 +105,7 @@ def _matrix(axes: Axes, rows: pd.DataFrame, reach: float) -> QuadMesh:
     axes.plot(x[~ranked], y[~ranked], ".", color=drawing.GREY, markersize=2)
     for corner in zip(x[marked] - 0.5, y[marked] - 0.5, strict=True):
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, linewidth=1.2))
-    axes.set(facecolor="#DDDDDD", aspect="equal", anchor="S")
+    axes.set(facecolor="#DDDDDD")
     axes.set_xticks(places, phones)
     axes.set_yticks(places, phones)
     axes.invert_yaxis()
