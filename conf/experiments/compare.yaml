@@ -12,6 +12,12 @@ kinds:
   hmm:
     front_end: {normalisation: speaker}
 
+# Enough tokens of each VCV to make the RNNs' pairs.
+synthesis:
+  languages:
+    ja:
+      train: {repeats: 3}
+
 # Or prototypes.
 categories: {rule: exemplars}
 
@@ -38,3 +44,6 @@ profiles:
   smoke:
     synthesis:
       test: {speakers: 2}
+      languages:
+        ja:
+          train: {repeats: 1}
