@@ -24,6 +24,9 @@ class _Trainer(pl.Trainer):
                 warnings.simplefilter("ignore", PossibleUserWarning)
                 warnings.filterwarnings("ignore", module="pytorch_lightning")
                 super().fit(*args, **kwargs)
+            # Lightning swallows a signal that comes after its last look, as the last epoch ends.
+            if self.received_sigterm:
+                raise SIGTERMException
         except SIGTERMException:
             # Lightning's own exception exits with status 0.
             raise SystemExit(128 + signal.SIGTERM) from None
