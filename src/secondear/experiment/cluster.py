@@ -61,7 +61,7 @@ class Slurm(Settings):
     # A job that reaches its time limit goes back into the queue, up to `requeues` times.
     minutes: int = Field(240, ge=5, le=525_600)
     requeues: int = Field(20, ge=0)
-    # The most tasks in one array. Further jobs are submitted when those have ended.
+    # The most tasks in one array. Further jobs follow when the queue has room for them.
     array_size: PositiveInt = 1000
     # What a listener's `precision: auto` stands for.
     precision: Literal["fp32", "bf16"] = "fp32"

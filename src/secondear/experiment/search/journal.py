@@ -81,7 +81,8 @@ class Journal:
             failures = sum(cause_of_failure(trial) != INTERRUPTED for trial in earlier)
             seed = generator("search", self.search.seed, place, failures).integers(2**32)
             study.sampler = optuna.samplers.TPESampler(seed=int(seed))
-            # Made with its place in one write, which `ask` cannot do.
+            # Made with its place in one write, which `ask` cannot do. Optuna advises against
+            # building a Trial by hand, so check this when its major version changes.
             template = optuna.trial.create_trial(
                 state=TrialState.RUNNING,
                 params=twin.params if twin else None,

@@ -8,6 +8,7 @@ import optuna
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from optuna.importance import PedAnovaImportanceEvaluator, get_param_importances
 from ruamel.yaml import YAML
 
 from secondear.analysis.display import metric_name
@@ -21,7 +22,9 @@ HELD_BACK = "listeners-held-back.csv"
 def importances(study: optuna.Study) -> pd.DataFrame:
     """Each setting's share, by PED-ANOVA. Empty until two completed trials differ in score."""
     scores = {trial.value for trial in study.get_trials(False, [optuna.trial.TrialState.COMPLETE])}
-    shares = optuna.importance.get_param_importances(study) if len(scores) > 1 else {}
+    # Named, as the figure names it, and Optuna's default has changed before.
+    method = PedAnovaImportanceEvaluator()
+    shares = get_param_importances(study, evaluator=method) if len(scores) > 1 else {}
     return pd.DataFrame({"setting": list(shares), "importance": list(shares.values())})
 
 

@@ -42,11 +42,11 @@ Dimension = Annotated[
 
 
 class Pruning(Settings):
-    """A trial stops at a check if it scores below the median of finished trials at that check."""
+    """A trial stops at a check if its best score is below the median of completed trials there."""
 
     # Evenly spaced through learning. With 0, no trial is pruned.
     checks: int = Field(3, ge=0, le=50)
-    # No trial is pruned until so many have finished.
+    # No trial is pruned until so many have completed. Pruned ones do not count.
     after_trials: int = Field(5, ge=1)
 
 
