@@ -62,6 +62,7 @@ pins: ## Pin the newest versions that pyproject.toml allows
 # One call, so that torch and torchaudio come from the same index.
 $(READY): pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "secondear needs Python 3.11 or later: make PYTHON=python3.11 ...")'
+	@echo 'Installing about 7 GB into .venv, which takes a few minutes.' >&2
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	@touch $@

@@ -1,6 +1,6 @@
 # The claims are predictions, and come from no paper.
 titles:
-  target: Target contrast
+  target: "Target: {target}"
   control: Control contrasts
   development: Development words
   development_across_speakers: Development words, across speakers

@@ -2,7 +2,7 @@
 published: matusevych-2021-sim1
 
 titles:
-  target: Target contrast
+  target: "Target: {target}"
   control: Control contrasts
 tested: [target, control]
 controls: {target: control}
@@ -16,15 +16,15 @@ figures:
 
 # The paper's difference at 90:10 was not significant, so it is no claim.
 claims:
-  - text: Bilingual models err less than the English-only model
+  - text: Bilingual models err less than the {language1}-only model
     effects: [{factor: ratio, of: [mixed], minus: [100:0]}]
     expect: below
-  - text: The 75:25 model errs less than the English-only model
+  - text: The 75:25 model errs less than the {language1}-only model
     effects: [{factor: ratio, of: [75:25], minus: [100:0]}]
     expect: below
-  - text: The 50:50 model errs less than the English-only model
+  - text: The 50:50 model errs less than the {language1}-only model
     effects: [{factor: ratio, of: [50:50], minus: [100:0]}]
     expect: below
-  - text: Error falls with the Mandarin share (per 10 points of it)
+  - text: Error falls with the {language2} share (per 10 points of it)
     effects: [{factor: ratio, share: 2}]
     expect: below

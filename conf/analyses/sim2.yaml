@@ -2,7 +2,7 @@
 published: matusevych-2021-sim2
 
 titles:
-  target: Target contrast
+  target: "Target: {target}"
   control: Control contrasts
   target_within: Target, within speakers
   control_within: Control, within speakers
@@ -17,15 +17,15 @@ figures:
     published: error
 
 claims:
-  - text: The Japanese-only model errs more than the English-only model
+  - text: The {language1}-only model errs more than the {language2}-only model
     effects: [{factor: ratio, of: [100:0], minus: [0:100]}]
     expect: above
-  - text: Bilingual models err more than the English-only model
+  - text: Bilingual models err more than the {language2}-only model
     effects: [{factor: ratio, of: [mixed], minus: [0:100]}]
     expect: above
-  - text: Error falls with the English share (per 10 points of it)
+  - text: Error falls with the {language2} share (per 10 points of it)
     effects: [{factor: ratio, share: 2}]
     expect: below
-  - text: The 90:10 model errs less than the Japanese-only model
+  - text: The 90:10 model errs less than the {language1}-only model
     effects: [{factor: ratio, of: [90:10], minus: [100:0]}]
     expect: below

@@ -3,7 +3,7 @@ published: matusevych-2021-sim3
 
 titles:
   target: All word pairs
-  target_phonemic: Only contrasts that are phonemic in English
+  target_phonemic: Only contrasts that are phonemic in {language2}
   probe: Random split, as in the paper
   probe_unseen: New speakers and word types
 tested: [target, target_phonemic]
@@ -27,10 +27,10 @@ claims:
   - text: Error falls with edit distance (per phone)
     effects: [{factor: distance}]
     expect: below
-  - text: Error falls with the Russian share (per 10 points of it)
+  - text: Error falls with the {language1} share (per 10 points of it)
     effects: [{factor: ratio, share: 1}]
     expect: below
-  - text: Among the bilingual models alone, error falls with the Russian share
+  - text: Among the bilingual models alone, error falls with the {language1} share
     effects: [{factor: ratio, share: 1, among: [mixed]}]
     expect: below
   - text: The gap between models narrows with distance (change in the share's slope, per phone)
@@ -42,7 +42,7 @@ claims:
   - text: The 75:25 model errs less than the 10:90 model
     effects: [{factor: ratio, of: [75:25], minus: [10:90]}]
     expect: below
-  - text: With only contrasts that are phonemic in English, error still falls with the Russian share
+  - text: With only contrasts that are phonemic in {language2}, error still falls with the {language1} share
     task: target_phonemic
     effects: [{factor: ratio, share: 1}]
     expect: below

@@ -1,9 +1,9 @@
 # On aligned natural speech:
 #   secondear run compare --train ja=PATH --train en=PATH --test en=PATH
 extends: consonants-natural
-title: "Listeners compared: Japanese ears on English consonants"
+title: "Listeners compared: {language1} ears on {language2} consonants"
 description: >-
-  Every listener starts from Japanese, is taught the same English VCVs session by session, and takes
+  Every listener starts from {language1}, is taught the same {language2} VCVs session by session, and takes
   the same tasks. GMM-HMMs discriminate by their posteriors. The others keep their percepts as they
   are, and identify by the exemplars that they have been taught.
 

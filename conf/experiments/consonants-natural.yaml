@@ -1,9 +1,9 @@
 # Meant for aligned natural speech, from which the VCVs are cut:
 #   secondear run consonants-natural --train ja=PATH --train en=PATH --test en=PATH
-title: "Japanese listeners learn English consonants"
+title: "{language1} listeners learn {language2} consonants"
 description: >-
   The design of Gong, Cooke and García Lecumberri (2015), for another pair of languages. GMM-HMMs
-  start from Japanese, and learn to identify 14 English consonants between vowels.
+  start from {language1}, and learn to identify {language2} consonants between vowels.
 
 sizes: hmm
 

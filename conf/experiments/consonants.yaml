@@ -1,7 +1,7 @@
-title: "Mandarin listeners learn Spanish consonants"
+title: "{language1} listeners learn {language2} consonants"
 description: >-
-  After Gong, Cooke and García Lecumberri (2015). GMM-HMMs start from Mandarin, and learn to
-  identify 18 Spanish consonants between vowels over 16 sessions, by six strategies.
+  After Gong, Cooke and García Lecumberri (2015). GMM-HMMs start from {language1}, and learn to
+  identify {language2} consonants between vowels session by session, by six strategies.
 
 # The profiles smoke, quick and paper, from conf/profiles/hmm.yaml.
 sizes: hmm

@@ -1,7 +1,7 @@
-title: "Contrast map: what Japanese listeners will find hard in English"
+title: "Contrast map: what {language1} listeners will find hard in {language2}"
 description: >-
-  Every contrast between two English consonants or two vowels, ranked by how much more a model raised
-  on Japanese errs than one raised on English.
+  Every contrast between two {language2} consonants or two vowels, ranked by how much more a model raised
+  on {language1} errs than one raised on {language2}.
 
 # The profiles smoke, quick and paper, from conf/profiles/cae.yaml.
 sizes: cae

@@ -1,8 +1,8 @@
 extends: sim2
-title: "Age of acquisition: English after Japanese"
+title: "Age of acquisition: {language2} after {language1}"
 description: >-
-  A CAE-RNN hears Japanese alone for a while, then four stages of Japanese and English in equal
-  shares. Late learners have as many English pairs as early ones, and differ in what came before.
+  A CAE-RNN hears {language1} alone for a while, then four stages of {language1} and {language2} in equal
+  shares. Late learners have as many {language2} pairs as early ones, and differ in what came before.
 
 exposure: {kind: history}
 

@@ -1,7 +1,7 @@
 extends: sim2
-title: "English [ɹ]-[l] words in noise"
+title: "{language2} {target} words in noise"
 description: >-
-  Models of Simulation 2, raised in quiet, tell English words apart in speech-shaped noise.
+  Models of Simulation 2, raised in quiet, tell {language2} words apart in speech-shaped noise.
 
 grid:
   ratio: [100:0, 50:50, 0:100]

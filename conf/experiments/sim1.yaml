@@ -1,7 +1,7 @@
-title: "Simulation 1: Mandarin [ɕ]-[tɕʰ] phones"
+title: "Simulation 1: {language2} {target} phones"
 description: >-
-  After Matusevych et al. (2021). A CAE-RNN is raised on English and Mandarin in set ratios, then
-  tells apart two Mandarin phones, spoken by one speaker between the same neighbours.
+  After Matusevych et al. (2021). A CAE-RNN is raised on {language1} and {language2} in set ratios, then
+  tells apart two {language2} phones, spoken by one speaker between the same neighbours.
 
 sizes: cae
 

@@ -1,7 +1,7 @@
-title: "Simulation 2: English [ɹ]-[l] words"
+title: "Simulation 2: {language2} {target} words"
 description: >-
-  After Matusevych et al. (2021). A CAE-RNN is raised on Japanese and English in set ratios, then
-  tells apart English words such as rock and lock.
+  After Matusevych et al. (2021). A CAE-RNN is raised on {language1} and {language2} in set ratios, then
+  tells apart {language2} words that differ in {target}.
 
 # The profiles smoke, quick and paper, from conf/profiles/cae.yaml.
 sizes: cae

@@ -1,7 +1,7 @@
-title: "Simulation 3: Russian words by edit distance"
+title: "Simulation 3: {language1} words by edit distance"
 description: >-
-  After Matusevych et al. (2021). A CAE-RNN is raised on Russian and English in set ratios, then
-  tells apart Russian words that differ in one to four phones. A probe asks how far apart it keeps
+  After Matusevych et al. (2021). A CAE-RNN is raised on {language1} and {language2} in set ratios, then
+  tells apart {language1} words that differ in one to four phones. A probe asks how far apart it keeps
   the two languages.
 
 sizes: cae

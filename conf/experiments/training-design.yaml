@@ -1,7 +1,7 @@
 extends: consonants
 title: "Training design: how many talkers, and in what order?"
 description: >-
-  GMM-HMMs start from Mandarin, and have the same amount of training in Spanish consonants from one
+  GMM-HMMs start from {language1}, and have the same amount of training in {language2} consonants from one
   talker, or from eight, interleaved or in blocks. They are tested on new talkers. BLEND retrains on
   all that it has heard, so order can change only its path and not where it ends.
 

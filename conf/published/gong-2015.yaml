@@ -1,4 +1,5 @@
 paper: Gong, Cooke and García Lecumberri (2015)
+languages: [zh, es]
 quantities:
   assimilation:
     title: Listeners, Spanish /s/

@@ -1,4 +1,6 @@
 paper: Matusevych et al. (2021)
+languages: [en, zh]
+contrasts: {target: [[ɕ, tɕʰ]]}
 quantities:
   fall:
     title: Fall from English only

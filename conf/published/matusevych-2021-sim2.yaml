@@ -1,4 +1,6 @@
 paper: Matusevych et al. (2021)
+languages: [ja, en]
+contrasts: {target: [[ɹ, l]]}
 quantities:
   error:
     title: Japanese:English

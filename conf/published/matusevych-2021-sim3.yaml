@@ -1,4 +1,5 @@
 paper: Matusevych et al. (2021)
+languages: [ru, en]
 quantities:
   probe:
     title: Language classifier, by Russian:English ratio

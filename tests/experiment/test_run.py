@@ -257,3 +257,18 @@ def test_embed_reads_a_list_under_any_name(folder, outcome, tmp_path):
     columns = ["audio", "speaker", "tier", "label", "start", "end"]
     secondear.write_table(tokens.assign(audio=audio)[columns], tmp_path / "words.csv")
     assert len(secondear.embed("sim2 100:0 seed 1", tmp_path)) == 4 * len(WORDS)
+
+
+def test_a_report_names_its_own_contrast_and_judges_each_listener(folder, outcome):
+    changes = {"tasks.target.contrasts": [["p", "k"]], "tasks.target.position": "any"}
+    changes |= {"grid.listener": ["cae", "downsample"], "grid.ratio": ["100:0", "0:100"]}
+    other = secondear.run("sim2", "smoke", settings=settings(folder, changes), out=folder / "p-k")
+    page, papers = (own.report.read_text(encoding="utf-8") for own in (other, outcome))
+    assert "<h1>Simulation 2: English [p]-[k] words" in page and "[ɹ]-[l]" not in page
+    assert "What the paper states" in papers and "What the paper states" not in page
+    assert "are for another design" in page and "these numbers mean nothing" in page
+    claims = pd.read_csv(folder / "p-k" / "claims.csv").set_index("claim")["estimate"]
+    errors = other.results.query("task == 'target'").set_index(["listener", "ratio"])["value"]
+    for kind in ("cae", "downsample"):
+        claim = f"The Japanese-only model errs more than the English-only model ({kind})"
+        assert claims[claim] == pytest.approx(errors[kind, "100:0"] - errors[kind, "0:100"])

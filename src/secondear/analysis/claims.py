@@ -7,7 +7,7 @@ import pandas as pd
 
 from secondear.analysis.inference import Inference
 from secondear.analysis.mixed import Estimate
-from secondear.analysis.scores import select, shares
+from secondear.analysis.scores import Scores, select, shares
 from secondear.analysis.settings import Claim, Effect
 from secondear.analysis.variables import UntestableError
 
@@ -31,6 +31,19 @@ def outcome(text: str, expect: str, bound: float, estimate: Estimate, note: str)
     expected = f"{expect} {'±' if expect == 'within' else ''}{bound:g}"
     judged = verdict(estimate, expect, bound)
     return {"claim": text, "verdict": judged, "expected": expected, **values, "note": note}
+
+
+def by_listener(claim: Claim, scores: Scores) -> list[Claim]:
+    """A claim for each listener: their mean would be a claim about none of them."""
+    listeners = scores.factors.get("listener", [])
+    if len(listeners) < 2 or "listener" in [*claim.only, *(own.factor for own in claim.effects)]:
+        return [claim]
+    return [
+        claim.model_copy(
+            update={"text": f"{claim.text} ({name})", "only": claim.only | {"listener": (name,)}}
+        )
+        for name in listeners
+    ]
 
 
 def judge(claim: Claim, inference: Inference) -> dict[str, Any]:
@@ -87,7 +100,9 @@ def _estimate(claim: Claim, inference: Inference, paired: bool) -> tuple[Estimat
     test = inference.test(claim.task, rows, paired)
     try:
         model = test.fitted()
-        about = {"note": "", "formula": test.formula, "singular": model.singular}
+        others = [name for name in scores.varying(rows) if name not in cells]
+        note = f"Averaged over {' and '.join(others)}." if others else ""
+        about = {"note": note, "formula": test.formula, "singular": model.singular}
         return model.contrast(cells), about
     except UntestableError as error:
         return Estimate(_of_means(rows, cells)), {"note": str(error), "formula": test.formula}

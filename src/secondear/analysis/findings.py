@@ -15,6 +15,8 @@ class Findings:
     title: str = ""
     description: str = ""
     synthetic: bool = False
+    # Whether the models were too small for their scores to mean anything.
+    smoke: bool = False
     # The command that reproduces the results.
     command: str = ""
     # The levels of each factor in order, grid factors first.

@@ -62,7 +62,9 @@ class MixedModel:
         self._kept = independent(matrix)
         self.columns = [columns[at] for at in self._kept]
         if len(self.frame) <= len(self.columns):
-            raise _too_small(f"{len(self.frame)} row(s) for {len(columns)} coefficient(s)")
+            raise _too_small(
+                f"{len(self.frame)} row(s) for {len(columns)} coefficient(s); add seeds or rows"
+            )
         if aliased := [str(column) for column in columns if column not in self.columns]:
             self.notes.append(
                 f"Cells are empty or predictors collinear, so {some(aliased)} cannot be estimated. "

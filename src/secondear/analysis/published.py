@@ -1,10 +1,14 @@
 """The numbers that a paper states, which a report shows apart from its own."""
 
+from collections.abc import Iterable
+from typing import Any
+
 from pydantic import Field
 
 from secondear.analysis.settings import Analysis, Level
 from secondear.core.errors import UserError, suggest
 from secondear.core.settings import CONF, Settings, read_yaml, validate
+from secondear.corpus.ipa import canonical
 
 
 class Point(Settings):
@@ -25,11 +29,27 @@ class Quantity(Settings):
 
 class Published(Settings):
     paper: str = ""
+    # The design that the values are about: its languages, and each named task's contrasts.
+    languages: tuple[str, ...] = ()
+    contrasts: dict[str, tuple[tuple[str, str], ...]] = Field(default_factory=dict)
     quantities: dict[str, Quantity] = Field(default_factory=dict)
     # Findings with no place in a figure.
     statements: tuple[str, ...] = ()
     # What the paper shows only as a picture, and so is not drawn.
     withheld: str = ""
+
+    def suits(self, settings: dict[str, Any]) -> bool:
+        """Whether an experiment has the paper's languages and contrasts."""
+
+        def unordered(contrasts: Iterable[Iterable[str]]) -> set[frozenset[str]]:
+            return {frozenset(map(canonical, pair)) for pair in contrasts}
+
+        tasks = settings.get("tasks", {})
+        return list(self.languages) in ([], settings.get("languages", [*self.languages])) and all(
+            unordered(tasks[name].get("contrasts", ())) == unordered(contrasts)
+            for name, contrasts in self.contrasts.items()
+            if name in tasks
+        )
 
 
 def read_published(analysis: Analysis) -> Published:

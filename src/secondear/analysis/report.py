@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import matplotlib.style
@@ -9,7 +10,7 @@ import pandas as pd
 
 from secondear.analysis import learning_report, score_figures
 from secondear.analysis.agreement import judge_fit
-from secondear.analysis.claims import judge
+from secondear.analysis.claims import by_listener, judge
 from secondear.analysis.comparison import add_comparison
 from secondear.analysis.contrast_map import add_ranking
 from secondear.analysis.display import plus_minus, with_interval
@@ -43,6 +44,9 @@ def write_report(
     page = Page(out, findings.synthetic, analysis.listeners)
     results = page.csv("results", findings.results)
     scores, published = Scores.of(findings), read_published(analysis)
+    if not published.suits(findings.settings):
+        note = f"The values of {published.paper} are for another design, and are not shown."
+        findings, published = replace(findings, notes=[note, *findings.notes]), Published()
     if not scores.tasks:
         raise UserError("No task gave a score, so there is nothing to report.")
     inference, main = Inference(scores, analysis), scores.main_table()
@@ -67,7 +71,9 @@ def write_report(
     _add_statistics(page, inference)
     _add_published(page, published)
     _add_tables(page, findings, scores)
-    claims = [judge(claim, inference) for claim in analysis.claims]
+    claims = [
+        judge(own, inference) for claim in analysis.claims for own in by_listener(claim, scores)
+    ]
     claims += [judge_fit(c, study) for c in (analysis.learning.claims if analysis.learning else ())]
     page.csv("claims", pd.DataFrame(claims))
     for name, table in exports:

@@ -76,7 +76,11 @@ def score_figure(
     for axes in [] if series else metrics.values():  # Bars start from 0; lines need not.
         axes.set_ylim(bottom=min(0, rows["value"].min()))
     if quantity:
-        drawing.published_bars(figure.add_subplot(grid[0, -1]), quantity)
+        alike = {metric_name(metric): axes for metric, axes in metrics.items()}.get(quantity.unit)
+        drawing.published_bars(beside := figure.add_subplot(grid[0, -1]), quantity)
+        if alike:  # Bars in one unit must have one scale.
+            for axes in (alike, beside):
+                axes.set_ylim(0, max(alike.get_ylim()[1], beside.get_ylim()[1]))
     names = [_axis_name(name, scores, findings) for name in series]
     drawing.legend(figure, " · ".join(names) or None, 7 if across > 1 else 4)
     sizes = rows.groupby(["task", *scores.factors]).size()

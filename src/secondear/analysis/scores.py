@@ -48,7 +48,8 @@ def select(factor: str, wanted: Sequence[str], present: list[str]) -> list[str]:
         "mixed": [level for level in present if sum(map(bool, shares(level))) > 1],
     } | {level: [level] for level in present}
     if absent := [name for name in wanted if not named.get(name)]:
-        raise UntestableError(f"The results have no {factor} {some(absent)}.")
+        lacking = "of two languages" if absent == ["mixed"] else some(absent)
+        raise UntestableError(f"The results have no {factor} {lacking}.")
     return list(dict.fromkeys(level for name in wanted for level in named[name])) or present
 
 

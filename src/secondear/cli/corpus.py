@@ -112,7 +112,7 @@ def _report_contrast(tokens: "Tokens", phones: tuple[str, str], phone_set: str) 
     from secondear.tasks.abx import AbxTask
 
     tokens, name, scored = in_ipa(tokens, phone_set), "[{}]-[{}]".format(*phones), False
-    reasons = []
+    reasons: dict[str, list[str]] = {}
     for unit in ("word", "phone"):
         for speakers in ("across", "within"):
             heading = f"{name} in {unit}s, {speakers} speakers"
@@ -121,7 +121,7 @@ def _report_contrast(tokens: "Tokens", phones: tuple[str, str], phone_set: str) 
                 trials = validate(AbxTask, given, "--contrast").trials(tokens)
             except NoTrialsError as error:
                 print(f"{heading}: no triplets\n")
-                reasons.append(str(error))
+                reasons.setdefault(str(error), []).append(f"{unit}s {speakers} speakers")
                 continue
             scored, counts = True, trials.counts.drop(columns=["contrast", "in_score"])
             counts = counts.rename(columns={"pairs": "pairs" if unit == "word" else "contexts"})
@@ -132,8 +132,9 @@ def _report_contrast(tokens: "Tokens", phones: tuple[str, str], phone_set: str) 
                 listed = [f"{pair} {n:,}" for pair, n in pairs.sort_values(ascending=False).items()]
                 _say("Minimal pairs", some(listed, 100))
             print()
-    for reason in dict.fromkeys(reasons):
-        print(f"{'warning' if scored else 'error'}: {reason}", file=sys.stderr)
+    for reason, designs in reasons.items():
+        level = f"warning, only for {' and '.join(designs)}" if scored else "error"
+        print(f"{level}: {reason}", file=sys.stderr)
     return scored
 
 

@@ -60,6 +60,7 @@ def run(
     out = out or Path("results") / settings.name
     outcome = run(settings, out, shlex.join(["secondear", *sys.argv[1:]]))
     speech = " (synthetic speech: a demonstration, not a replication)" * outcome.synthetic
+    speech += "\nSmoke profile: these numbers mean nothing." * (profile == "smoke")
     show_table(outcome.summary, f"{settings.title or settings.name}{speech}")
     say(f"Report: {outcome.report}\nTables: {out}\nRuns:   secondear ui (or make ui)")
     if outcome.failed:

@@ -15,6 +15,7 @@ from secondear.core.errors import UserError, suggest
 from secondear.core.settings import CONF, listed, parse_yaml, read_yaml, validate
 from secondear.experiment.machine import Machine
 from secondear.experiment.schema import ROLES, Experiment
+from secondear.experiment.wording import worded
 
 Values: TypeAlias = dict[str, Any]
 
@@ -42,7 +43,10 @@ def load(
         _refuse_if_varied(key, grid)
         if key.partition(".")[0] == "listener" and "listener" in grid:
             values = _for_every_listener(values, change({}, key, value)["listener"])
-    return build(values, path.name)
+    if "profile" in values:
+        raise UserError("The profile is no setting. Choose it with --profile.")
+    values = with_analysis(values) | {"profile": profile}
+    return build(worded(values, build(values, path.name)), path.name)
 
 
 def _refuse_if_varied(key: str, grid: Mapping[str, Any]) -> None:

@@ -20,6 +20,7 @@ from secondear.experiment.config import Values
 
 # Said of a setting, unless the built-in file has a comment of its own there.
 _GUIDE = {
+    "title": "In any text, {language1} names a language, and {NAME} an ABX task's contrasts.",
     "languages": "Codes of your choice, in the order of a ratio's shares.",
     "synthesis": "The synthetic speech that stands in where no corpus is given.",
     "inventory": "The sounds of each language's VCVs.",
@@ -31,8 +32,8 @@ _GUIDE = {
     "tasks": "What every listener is tested on, by names of your choice.",
 }
 _ANALYSIS = """\
-# What the report shows and tests. Its titles, claims and published values are about the design
-# above: if you change that, change them too, or delete this block for a plain report.
+# What the report shows and tests. If you change the design, see that the claims still suit it,
+# or delete this block for a plain report.
 """
 _SIZES = "# Sizes, chosen with --profile; quick is the default. The settings above win over them.\n"
 _PROFILES = "# Changes for one profile, which win over all of the above.\n"
@@ -41,7 +42,7 @@ _PROFILES = "# Changes for one profile, which win over all of the above.\n"
 def built_ins() -> dict[str, str]:
     """The title of each built-in experiment, by its name."""
     paths = sorted((CONF / "experiments").glob("*.yaml"), key=lambda path: path.stem)
-    return {path.stem: read_yaml(path).get("title", "") for path in paths}
+    return {path.stem: config.load(path.stem).title for path in paths}
 
 
 def write_copy(experiment: str, target: Path) -> None:

@@ -9,9 +9,11 @@ from secondear.analysis.findings import Findings
 from secondear.corpus.audio import RATE, read_audio
 from secondear.experiment import results
 from secondear.experiment.curves import read_curves
-from secondear.experiment.methods import display_name, methods
+from secondear.experiment.methods import methods
 from secondear.experiment.plan import Plan, Run
 from secondear.experiment.provenance import provenance
+from secondear.experiment.wording import display_name
+from secondear.tasks.abx import AbxTask
 
 
 def findings(
@@ -31,6 +33,7 @@ def findings(
         description=experiment.description,
         results=table,
         synthetic=speech.synthetic,
+        smoke=experiment.profile == "smoke",
         command=command,
         factors={**plan.factors, **own},
         languages=[display_name(language) for language in experiment.languages],
@@ -72,6 +75,8 @@ def _samples(plan: Plan, run: Run) -> list[tuple[str, bytes]]:
     audio = pd.concat(parts).groupby(["corpus", "recording"])["audio"].first()
     tokens = block.trials.tokens.set_index("id")
     trials = pd.read_parquet(run.scorings[0].responses.folder / "trials.parquet")
+    if isinstance(task := block.task, AbxTask):  # Only trials that count in the score.
+        trials = trials[task.placed(trials) & (trials["speakers"] == task.speakers)]
     roles = [name for name in ("a", "b", "x", "token") if name in trials]
     samples = []
     for _, trial in trials.iloc[:: len(trials) // (2 if roles[1:] else 5) + 1].iterrows():

@@ -3,10 +3,9 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from secondear.core.errors import UserError
 from secondear.core.task import QUIET
-from secondear.corpus.synthesis import read_language
 from secondear.experiment.plan import Plan, Run
+from secondear.experiment.wording import display_name
 from secondear.exposure.mixture import History, Mixing
 from secondear.exposure.sessions import Sessions
 from secondear.exposure.units import Pairs
@@ -26,15 +25,16 @@ def methods(plan: Plan) -> list[str]:
     grid = f"The experiment varied {' and '.join(varied)}, with" if varied else "There were"
     listeners = [run.learner.listener for run in plan.runs]
     sentences = []
-    for kind in dict.fromkeys(run.learner.listener.kind for run in runs):
+    kinds = dict.fromkeys(run.learner.listener.kind for run in runs)
+    for kind in kinds:
         own = (run.learner.listener for run in runs if run.learner.listener.kind == kind)
-        sentences += _variants(listener.describe() for listener in own)
+        sentences += _variants(f"({kind}) " * (len(kinds) > 1) + each.describe() for each in own)
     sentences += _variants(sentence for run in runs for sentence in _heard(run, names))
     sentences += _variants(run.pupil.categories.describe() for run in runs if run.pupil)
     sentences.append(f"{grid} {experiment.seeds} seed(s).")
     for run in plan.runs:
         if not run.upbringings:
-            sentences.append(f"The baseline {run.name}: {run.learner.listener.describe()}")
+            sentences.append(f"(Baseline {run.name}) {run.learner.listener.describe()}")
     for name, task in experiment.tasks.items():
         sentences.append(f"In the task {name}, {task.describe()}")
         if isinstance(task, Discrimination):
@@ -44,13 +44,6 @@ def methods(plan: Plan) -> list[str]:
             masker = Path(task.noise).name
             sentences.append(f"Noise ({masker}) was added at SNRs of {', '.join(levels)} dB.")
     return sentences
-
-
-def display_name(language: str) -> str:
-    try:
-        return read_language(language).name
-    except UserError:
-        return language
 
 
 def _variants(sentences: Iterable[str]) -> list[str]:
@@ -83,6 +76,6 @@ def _mixed(exposure: Mixing, pairs: Pairs, names: list[str], who: str) -> str:
     if isinstance(exposure, History):
         who = f"In each stage of the history {', '.join(exposure.ratios)}, a model"
     return (
-        f"{who} heard up to {exposure.tokens:,} of the most frequent {unit} tokens and "
+        f"{who} was given up to {exposure.tokens:,} of the most frequent {unit} tokens and "
         f"{pairs.count:,} pairs of the same {unit}, in {' and '.join(names)}."
     )

@@ -104,6 +104,8 @@ class Experiment(Settings):
     name: Name
     title: str = ""
     description: str = ""
+    # The profile that was loaded.
+    profile: str = "quick"
     # In the order of a ratio's shares; for sessions, the first language and then the second.
     languages: list[Name] = Field(min_length=1)
     test_language: str

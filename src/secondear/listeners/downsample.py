@@ -22,6 +22,9 @@ class DownsampleListener(Listener):
     front_end: KaldiMfcc = KaldiMfcc()
     frames: int = Field(default=10, ge=2, le=1000)
 
+    def describe(self) -> str:
+        return f"The listener learnt nothing, and joined {self.frames} equally spaced MFCC frames."
+
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
         heard = hear_frames(tokens, context)
         steps = np.linspace(0, heard.lengths - 1, self.frames, axis=1).round().astype(np.int64)

@@ -84,13 +84,18 @@ class AbxTask(Discrimination):
         """The contrasts that are asked for one by one."""
         return () if isinstance(self.contrasts, str) else self.contrasts
 
+    @property
+    def subject(self) -> str:
+        """Its contrasts, for a title."""
+        among = "consonants and of vowels" if self.contrasts == "all" else self.contrasts
+        named = ", ".join(f"[{one}]-[{other}]" for one, other in self.named)
+        return named or f"every pair of {among}"
+
     def describe(self) -> str:
         units = {"word": "minimal pairs", "phone": "phones in like contexts", "vcv": "VCVs"}
-        named = ", ".join(f"[{one}]-[{other}]" for one, other in self.named)
-        among = "consonants and of vowels" if self.contrasts == "all" else self.contrasts
         return (
             f"ABX error was measured {self.speakers} speakers on {units[self.unit]}, for "
-            f"{named or f'every pair of {among}'} (position: {self.position.replace('_', ' ')}), "
+            f"{self.subject} (position: {self.position.replace('_', ' ')}), "
             f"averaging {self.order.replace('-', ' ')}."
         )
 
@@ -116,7 +121,7 @@ class AbxTask(Discrimination):
         labels = items[_LABELS].iloc[groups.first(cells["a"])].reset_index(drop=True)
         cells = cells.reset_index(drop=True).assign(**labels)
 
-        placed = cells[self._placed(cells)]
+        placed = cells[self.placed(cells)]
         main = placed[placed["speakers"] == self.speakers]
         for contrast, found in items[~items["contrast"].isin(main["contrast"].unique())].groupby(
             "contrast"
@@ -154,13 +159,13 @@ class AbxTask(Discrimination):
             pairs=("pair", "nunique"), cells=("a", "size"), triplets=("triplets", "sum")
         ).reset_index()
         counts = counts.astype({"contrast": "str", "position": "str"})
-        return Trials(kept, counts.assign(in_score=self._placed(counts)), tables, notes)
+        return Trials(kept, counts.assign(in_score=self.placed(counts)), tables, notes)
 
     def respond(self, trials: Trials, percepts: Percepts) -> Responses:
         space = self.space(percepts, trials.tokens)
         groups = Groups(trials.tables["members"]["token"].to_numpy(), trials.tables["groups"])
         cells = space.score(groups, trials.tables["cells"])
-        placed = cells[self._placed(cells)]
+        placed = cells[self.placed(cells)]
         if self.order == "speakers-first":
             # Pairs weigh the same, so a control with a single pair cannot sway the others.
             placed = placed.assign(contrast=0)
@@ -216,11 +221,17 @@ class AbxTask(Discrimination):
     def _pairs(self) -> str:
         return "minimal pair(s)" if self.unit == "word" else "context(s) with both phones"
 
-    def _placed(self, table: pd.DataFrame) -> pd.Series:
+    def placed(self, table: pd.DataFrame) -> pd.Series:
         return (table["position"] == self.position) | (self.position == "any")
 
     def _why_none(self, items: pd.DataFrame) -> str:
-        placed = items[self._placed(items)]
+        placed = items[self.placed(items)]
+        if placed.empty:
+            others = " or ".join(sorted(items["position"].unique()))
+            return (
+                f"It has {items['pair'].nunique():,} {self._pairs}, but none in position "
+                f"'{self.position}'. Set the task's `position` to {others}, or to any."
+            )
         sides = placed.groupby(["pair", "speaker"])["side"].nunique()
         return (
             f"It has {items['pair'].nunique():,} {self._pairs}, {placed['pair'].nunique():,} in "
