@@ -33,7 +33,7 @@ ui: $(READY) ## Browse runs in MLflow, on loopback
 	@$(BIN)/secondear ui $(ARGS)
 
 test: $(READY) ## Run the tests
-	$(BIN)/pytest -q --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 ui-test: $(READY) ## Drive the MLflow UI in a browser (needs Chromium)
 	$(BIN)/pytest -q tests/browser $(ARGS)

@@ -34,7 +34,7 @@ def home(tmp_path_factory):
 @pytest.mark.parametrize("name", sorted(built_ins()))
 def test_it_runs_and_says_that_its_speech_is_synthetic(name, tmp_path):
     settings, tasks, figures = EXPECTED[name]
-    outcome = secondear.run(name, "smoke", settings=settings, out=tmp_path)
+    outcome = secondear.run(name, "smoke", settings=settings | {"machine.workers": 1}, out=tmp_path)
     results = pd.read_csv(tmp_path / "results.csv")
     assert tasks <= set(results["task"]) and results["value"].between(0, 100).all()
     assert all(pd.read_csv(table)["synthetic"].all() for table in tmp_path.glob("*.csv"))

@@ -137,7 +137,7 @@ def test_no_trials_says_why():
     with pytest.raises(NoTrialsError, match=r"3 minimal pair.*1 speaker"):
         AbxTask(contrasts=RL).trials(corpus("s"))
     with pytest.raises(
-        NoTrialsError, match="none in position 'between_vowels'.*before_vowel or final"
+        NoTrialsError, match=r"none in position 'between_vowels'.*before_vowel or final"
     ):
         AbxTask(contrasts=RL, position="between_vowels").trials(corpus())
     with pytest.raises(NoTrialsError, match="nearest labels are ɹ"):
