@@ -10,9 +10,9 @@ sizes: cae
 languages: [ja, en]
 test_language: en
 
-# Common words, each said by every test voice.
+# Pairs of words that are one phone apart, each said by every test voice.
 synthesis:
-  test: {words: 1000, tokens_per_word: 6}
+  test: {neighbours: 1500}
 
 exposure: {kind: mixture}
 listener: {kind: cae}
@@ -31,4 +31,4 @@ analysis: contrast-map
 profiles:
   smoke:
     synthesis:
-      test: {words: 150, tokens_per_word: 3}
+      test: {neighbours: 80}
