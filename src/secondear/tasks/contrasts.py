@@ -123,7 +123,7 @@ def positions(items: pd.DataFrame, wanted: Position) -> pd.Categorical:
     """`wanted` for the items in that position; for the others, what follows the phone."""
     around = ["before", "after"]
     _, first, context = np.unique(codes(items, around), return_index=True, return_inverse=True)
-    named = [_position(*pair, wanted) for pair in items[around].iloc[first].to_numpy()]
+    named = [_position(before, after, wanted) for before, after in items[around].iloc[first].values]
     return pd.Categorical(named)[context]
 
 
