@@ -11,5 +11,8 @@ def show_table(table: "pd.DataFrame", title: str) -> None:
     """Print to stdout, never cutting a cell short. Columns that do not fit go on below."""
     from secondear.analysis.display import as_text
 
-    text = as_text(table).to_string(index=False, line_width=shutil.get_terminal_size((160, 0))[0])
+    shown, width = as_text(table), shutil.get_terminal_size((160, 0)).columns
+    text = shown.to_string(index=False)
+    if len(text.partition("\n")[0]) > width:  # The first column names the rows of every part.
+        text = shown.set_index(shown.columns[0]).to_string(line_width=width, index_names=False)
     print(f"\n{title}\n{text}\n")
