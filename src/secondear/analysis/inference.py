@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from secondear.analysis.mixed import MixedModel
-from secondear.analysis.scores import Scores
+from secondear.analysis.scores import TIMES, Scores
 from secondear.analysis.settings import Analysis
 from secondear.analysis.statistics import compare_levels
 from secondear.analysis.variables import UntestableError
@@ -13,7 +13,6 @@ from secondear.core.errors import UserError
 
 # Past this, the pairs are too many to read; `secondear stats --pairwise` gives them.
 MOST_COMPARED = 10
-TIMES = ("session", "stage")
 
 
 def default_formula(rows: pd.DataFrame, factors: list[str]) -> str:

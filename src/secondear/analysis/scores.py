@@ -12,6 +12,8 @@ from secondear.analysis.variables import UntestableError
 from secondear.core.errors import some
 
 LABELS = ("listener", "seed", "train_sample", "test_sample", "replicate", "model")
+# The factors that say how far a listener has come in its learning.
+TIMES = ("session", "stage")
 
 
 def level_text(level: object) -> str:

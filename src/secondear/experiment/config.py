@@ -38,15 +38,15 @@ def load(
     values = merge(merge(merge({}, sizes.get(profile) or {}), values), own.get(profile, {}))
     for key, value in (overrides or {}).items():
         values = change(values, key, value)
-    grid = build(values, path.name).grid
+    draft = build(values, path.name)
     for key, value in (overrides or {}).items():
-        _refuse_if_varied(key, grid)
-        if key.partition(".")[0] == "listener" and "listener" in grid:
+        _refuse_if_varied(key, draft.grid)
+        if key.partition(".")[0] == "listener" and "listener" in draft.grid:
             values = _for_every_listener(values, change({}, key, value)["listener"])
     if "profile" in values:
         raise UserError("The profile is no setting. Choose it with --profile.")
     values = with_analysis(values) | {"profile": profile}
-    return build(worded(values, build(values, path.name)), path.name)
+    return build(worded(values, draft), path.name)
 
 
 def _refuse_if_varied(key: str, grid: Mapping[str, Any]) -> None:

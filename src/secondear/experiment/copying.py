@@ -41,13 +41,16 @@ _PROFILES = "# Changes for one profile, which win over all of the above.\n"
 
 def built_ins() -> dict[str, str]:
     """The title of each built-in experiment, by its name."""
-    paths = sorted((CONF / "experiments").glob("*.yaml"), key=lambda path: path.stem)
-    return {path.stem: config.load(path.stem).title for path in paths}
+    return {name: config.load(name).title for name in _names()}
+
+
+def _names() -> list[str]:
+    return sorted(path.stem for path in (CONF / "experiments").glob("*.yaml"))
 
 
 def write_copy(experiment: str, target: Path) -> None:
     """Write a file that loads to the same settings as the built-in one, at every profile."""
-    if experiment not in (names := built_ins()):
+    if experiment not in (names := _names()):
         raise UserError(
             f"'{experiment}' is not a built-in experiment. {suggest(experiment, names)}"
         )

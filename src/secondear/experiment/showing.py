@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from secondear.analysis.scores import level_text
+from secondear.analysis.scores import TIMES, level_text
 from secondear.core.tables import write_table
 from secondear.experiment.board import Board
 from secondear.experiment.curves import Point, read_curves
@@ -27,8 +27,6 @@ from secondear.experiment.views import CONDITION, LOADED_RUNS, View, plain_note
 _STATUS: dict[str, Status] = {"running": "RUNNING", "done": "FINISHED", "failed": "FAILED"}
 # Columns that would tell a reader nothing, or where the corpus lies.
 _PRIVATE = ["audio", "digest"]
-# The first of these that a score has is its step.
-_STEPS = ("session", "stage")
 SYNTHETIC = "The speech is synthetic: this is a demonstration, not a replication."
 
 
@@ -127,7 +125,7 @@ def _score_points(run: Run, time: float) -> list[Point]:
     unnamed = {*run.labels, "test_sample", "n", "task", "metric", "value"}
     for row in scores(run).to_dict("records"):
         own = {k: level for k, level in row.items() if k not in unnamed and level_text(level)}
-        step = next((int(own.pop(name)) for name in _STEPS if name in own), 0)
+        step = next((int(own.pop(name)) for name in TIMES if name in own), 0)
         if pd.notna(row["value"]):
             name = "/".join([row["task"], row["metric"], *_parts(own)])
             values.setdefault((name, step), []).append(row["value"])

@@ -10,6 +10,7 @@ import optuna
 import pandas as pd
 from optuna.trial import TrialState
 
+from secondear.analysis.scores import TIMES
 from secondear.core.errors import UserError, cause_of
 from secondear.core.listener import Observer, Snapshot
 from secondear.experiment.curves import CurveWriter
@@ -137,7 +138,7 @@ def _mean_score(tables: list[pd.DataFrame], metric: str) -> float:
         main = scores["metric"] == metric
         if "variant" in scores:
             main &= scores["variant"].fillna("") == ""
-        for when in scores.columns.intersection(["session", "stage"]):
+        for when in scores.columns.intersection(TIMES):
             main &= scores[when] == scores[when].max()
         values.append(scores["value"][main].mean())
     if not np.isfinite(values).all():
