@@ -82,3 +82,21 @@ def test_positions_outside_the_score_are_outside_the_map():
     rows = pd.concat([ROWS, ROWS.assign(position="final", error=50.0)])
     trials = pd.DataFrame({"task": ["words"], "position": ["final"], "in_score": [False]})
     pd.testing.assert_frame_equal(ranked(rows, trials).table, ranked().table)
+
+
+def test_a_wide_gap_on_few_pairs_ranks_lower_once_shrunken():
+    rng = np.random.default_rng(0)
+    quirks = ROWS.groupby(["contrast", "pair"])["error"].transform(lambda _: rng.normal(0, 12))
+    lucky = ROWS.groupby("contrast")["pair"].nunique().eq(1).idxmax()
+    quirks[ROWS["contrast"] == lucky] = 30
+    rows = ROWS.assign(error=ROWS["error"] + quirks * (ROWS["ratio"] == "100:0"))
+    table = ranked(rows, fewest_pairs=1).table.set_index("contrast")
+    assert table["rank"][lucky] < table["rank"]["l-ɹ"]
+    assert table["shrunken_rank"][lucky] > table["shrunken_rank"]["l-ɹ"]
+
+
+def test_gaps_that_are_all_noise_get_no_shrunken_rank():
+    across = ROWS.query("speakers == 'across'")
+    level = across.groupby(["contrast", "ratio"])["error"].transform("mean")
+    gaps = ranked(across.assign(error=across["error"] - level))
+    assert gaps.table["shrunken_rank"].isna().all() and "trust no rank" in gaps.notes[-1]

@@ -28,7 +28,7 @@ def test_a_whole_report(tmp_path):
     findings = made_up.mixtures(
         title="<b>bold</b>", languages=["$\\ɹ$", "ʈʂʰ tɕʰ"], missing=["90:10 · seed 9: it broke"]
     )
-    main = write_report(findings, made_up.analysis("sim2"), tmp_path).set_index("task")
+    main = write_report(findings, made_up.analysis("sim2"), tmp_path).table.set_index("task")
     values = findings.results.query("task == 'target' and ratio == '90:10'")["value"]
     assert main.loc["target", "90:10"] == f"{values.mean():.1f} ± {values.sem():.1f}"
     assert list(main) == ["metric", *made_up.RATIOS, "no-learning"]
@@ -78,7 +78,7 @@ def test_any_analysis_survives_another_grid(tmp_path, texts, name):
 def test_no_grid_at_all(tmp_path, texts):
     findings = made_up.mixtures(["50:50"])
     bare = replace(findings, results=findings.results.drop(columns="ratio"), factors={})
-    assert list(write_report(bare, Analysis(), tmp_path))[2:] == ["learner", "no-learning"]
+    assert list(write_report(bare, Analysis(), tmp_path).table)[2:] == ["learner", "no-learning"]
 
 
 def test_seven_figures_with_made_up_listeners(tmp_path):
@@ -142,7 +142,9 @@ def test_faults_are_found_before_training(changes, message):
 
 def test_the_contrast_map_leads_its_report(tmp_path, texts):
     findings = made_up.contrast_map()
-    main = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
+    main, caption = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
+    assert "95% interval" in caption and "SE" not in caption
+    assert "By shrunken gap, the order is 1. l-ɹ" in page(tmp_path)
     assert main["contrast"][0] == "l-ɹ" and len(main) == 26
     assert main["contrast"][25].startswith("mean of")
     assert len(pd.read_csv(tmp_path / "contrast-map.csv")) == 55
@@ -152,7 +154,7 @@ def test_the_contrast_map_leads_its_report(tmp_path, texts):
 
 def test_a_contrast_map_with_nothing_to_rank(tmp_path, texts):
     findings = made_up.contrast_map("pt", seeds=1)
-    main = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
+    main = write_report(findings, made_up.analysis("contrast-map"), tmp_path).table
     assert list(main["contrast"]) == ["none ranked"]
     assert list(pd.read_csv(tmp_path / "contrast-map.csv")["contrast"]) == ["p-t"]
 
@@ -166,7 +168,7 @@ def test_listeners_are_compared_and_ranked_by_their_fit(tmp_path, texts):
     abx = abx.assign(task="abx_after", metric="abx_error", session=None)
     abx["value"] = abx["seed"] + 10.0 * (abx["listener"] != "slow")
     findings = replace(findings, results=pd.concat([findings.results, abx]))
-    main = write_report(findings, made_up.analysis("compare", listeners=people), tmp_path)
+    main = write_report(findings, made_up.analysis("compare", listeners=people), tmp_path).table
     sessions = [f"identification accuracy, session {session}" for session in (0, 1, 6)]
     training = [f"training accuracy, session {session}" for session in (1, 6)]
     assert list(main) == ["listener", *sessions, *training, "abx_after error"]
@@ -186,7 +188,9 @@ def test_each_condition_keeps_its_own_last_stage(tmp_path, texts):
     results = findings.results[~short]
     results.loc[results["listener"] == "no-learning", "stage"] = None
     findings = replace(findings, results=results)
-    main = write_report(findings, Analysis(tested=["target"]), tmp_path).query("task == 'target'")
+    main = write_report(findings, Analysis(tested=["target"]), tmp_path).table.query(
+        "task == 'target'"
+    )
     assert list(main["stage"]) == [
         "1",
         "2",
@@ -198,7 +202,7 @@ def test_each_condition_keeps_its_own_last_stage(tmp_path, texts):
     ]  # The last row is the baseline.
     assert list(main["100:0"] != "") == [True] * 5 + [False] * 2
     assert "(1|replicate:stage)" in page(tmp_path)
-    main = write_report(findings, Analysis(tested=[], comparison={}), tmp_path)
+    main = write_report(findings, Analysis(tested=[], comparison={}), tmp_path).table
     last = findings.results.query("ratio == '100:0' and stage == 7")["value"]
     assert main["target error, stage last"][0] == f"{last.mean():.1f} ± {last.sem():.1f}"
     assert main.set_index("ratio").loc["no-learning"].all()

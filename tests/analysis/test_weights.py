@@ -200,6 +200,6 @@ def test_the_report_with_and_without_listeners(answer, findings, tmp_path, texts
     assert list(texts) == ["weight-curves"] and "Listeners" not in texts["weight-curves"]
     assert not list(tmp_path.glob("weight-*.csv"))
     simulated(answer, "PAR-BLEND", 1, people=3).to_csv(people := tmp_path / "p.csv", index=False)
-    main = write_report(findings, ANALYSIS.model_copy(update={"listeners": people}), tmp_path)
+    main = write_report(findings, ANALYSIS.model_copy(update={"listeners": people}), tmp_path).table
     assert list(main["weights"][:4]) == ["fixed at 0", "fixed at 1", ONE, EACH]
     assert len(list(tmp_path.glob("weight-*.csv"))) == 2 and "weight-by-consonant" in texts

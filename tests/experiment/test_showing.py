@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pandas as pd
 
+from secondear.analysis.display import Summary
 from secondear.experiment import showing, views
 
 
@@ -59,6 +60,12 @@ def test_conditions_differ_in_colour_and_their_names_stay_text():
 def test_what_is_too_long_for_mlflow_is_left_out_whole():
     assert "groupBy" in json.loads(json.loads(saved(["a"]))["state"])
     assert "groupBy" not in json.loads(json.loads(saved(["a" * 20_000]))["state"])
-    wide = pd.DataFrame([["1.0 ± 0.1"] * 1000])
+    wide = Summary(pd.DataFrame([["1.0 ± 0.1"] * 1000]), "")
     note = views.parent_note("1", "id", ["Title"], ["report.html", "figures/a.svg"], wide, "")
     assert "<pre>" not in note and "report.html" in note and "<img" in note
+
+
+def test_the_main_table_keeps_its_own_caption():
+    summary = Summary(pd.DataFrame({"gap": ["1 [0, 2]"]}), "With <95%> intervals.")
+    note = views.parent_note("1", "id", ["Title"], [], summary, "")
+    assert "</pre><p>With &lt;95%&gt; intervals.</p>" in note and "SE" not in note

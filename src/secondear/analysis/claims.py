@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from secondear.analysis.inference import Inference
-from secondear.analysis.mixed import Estimate
+from secondear.analysis.mixed import Estimate, Weights
 from secondear.analysis.scores import Scores, select, shares
 from secondear.analysis.settings import Claim, Effect
 from secondear.analysis.variables import UntestableError
@@ -97,18 +97,18 @@ def _estimate(claim: Claim, inference: Inference, paired: bool) -> tuple[Estimat
         cells = {e.factor: weights(e, scores.levels(rows, e.factor)) for e in claim.effects}
     except UntestableError as error:
         return Estimate(np.nan), {"note": str(error)}
-    test = inference.test(claim.task, rows, paired)
+    test, rest = inference.test_of(claim.task, rows, cells)
     try:
         model = test.fitted()
         others = [name for name in scores.varying(rows) if name not in cells]
         note = f"Averaged over {' and '.join(others)}." if others else ""
         about = {"note": note, "formula": test.formula, "singular": model.singular}
-        return model.contrast(cells), about
+        return model.contrast(rest), about
     except UntestableError as error:
         return Estimate(_of_means(rows, cells)), {"note": str(error), "formula": test.formula}
 
 
-def _of_means(rows: pd.DataFrame, cells: dict[str, dict[str, float]]) -> float:
+def _of_means(rows: pd.DataFrame, cells: Weights) -> float:
     """The contrast of the plain means, for a design that gives no interval."""
     means = rows.groupby(list(cells))["value"].mean()
     wanted = pd.MultiIndex.from_product([list(own) for own in cells.values()])

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from secondear.analysis.display import plus_minus
+from secondear.analysis.display import MEANS, Summary, plus_minus
 from secondear.analysis.page import Page
 from secondear.analysis.scores import Scores, select
 from secondear.analysis.settings import Comparison
 from secondear.analysis.variables import UntestableError
 
 
-def add_comparison(page: Page, scores: Scores, settings: Comparison) -> pd.DataFrame | None:
+def add_comparison(page: Page, scores: Scores, settings: Comparison) -> Summary | None:
     """Add the table, and return it unless it is empty."""
     columns, notes = compare(scores, settings)
     heading = " · ".join(scores.grid) or "listener"
@@ -28,12 +28,12 @@ def add_comparison(page: Page, scores: Scores, settings: Comparison) -> pd.DataF
     numbers.columns = [f"{name}: {part}" for name, part in numbers.columns]
     file = page.csv("comparison", numbers.reset_index(names=heading))
     text = (
-        "Means ± 1 SE over models and test samples. A star marks the best mean of its column: the "
-        "lowest error, or the highest of any other score. It is not a test."
+        f"{MEANS} A star marks the best mean of its column: the lowest error, or the highest of "
+        "any other score. It is not a test."
     )
     shown = shown.fillna("").reset_index(names=heading)
     page.table("Comparison", "", shown, [text, *notes], file)
-    return shown
+    return Summary(shown, text)
 
 
 def compare(scores: Scores, settings: Comparison) -> tuple[dict[str, pd.DataFrame], list[str]]:

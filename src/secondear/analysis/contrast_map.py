@@ -1,8 +1,9 @@
 """The part of a report that ranks contrasts by the gap between two models."""
 
+import numpy as np
 import pandas as pd
 
-from secondear.analysis.display import with_interval
+from secondear.analysis.display import Summary, with_interval
 from secondear.analysis.findings import Findings
 from secondear.analysis.gap_figures import matrix_figure, ranked_figure
 from secondear.analysis.gaps import Gaps, rank_contrasts
@@ -12,11 +13,19 @@ from secondear.analysis.settings import Ranking
 from secondear.analysis.variables import UntestableError
 
 SECTION = "Contrast map"
+_NAMED = 10
+_SHRUNKEN = ["shrunken_rank", "contrast", "shrunken_gap"]
+_CAPTION = (
+    "The gap is the non-native less the native error, in percent, with its 95% interval. Shrunken, "
+    "it is drawn towards the mean gap as far as it is uncertain, and is the better forecast for "
+    "new words. The excess is the gap less the mean gap. p fdr is adjusted for the false discovery "
+    "rate among the ranked contrasts."
+)
 
 
 def add_ranking(
     page: Page, findings: Findings, scores: Scores, settings: Ranking, titles: dict[str, str]
-) -> pd.DataFrame | None:
+) -> Summary | None:
     """Add each task's blocks, and return the top of the rankings if there are any."""
     found = {}
     for task in settings.tasks:
@@ -33,13 +42,10 @@ def add_ranking(
         if len(gaps.ranked):
             page.picture(SECTION, ranked_figure(f"contrast-ranking-{n}", title, gaps, settings))
             page.picture(SECTION, matrix_figure(f"contrast-matrix-{n}", title, gaps))
-        text = (
-            "Errors are in percent. The excess is the gap less the mean gap. p fdr is adjusted "
-            "for the false discovery rate among the ranked contrasts."
-        )
         shown = _shown(gaps, settings.top)
-        page.table(SECTION, f"{title}: the top of the ranking", shown, [text], file)
-    return _joined({task: _shown(gaps, settings.top) for task, gaps in found.items()})
+        page.table(SECTION, f"{title}: the top of the ranking", shown, [_CAPTION], file)
+    tops = {task: _shown(gaps, settings.top) for task, gaps in found.items()}
+    return Summary(_joined(tops), _CAPTION)
 
 
 def _joined(tables: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -61,6 +67,10 @@ def _summary(gaps: Gaps, settings: Ranking) -> str:
             f" {row.contrast} {place}, with a gap of {with_interval(row.gap, row.low, row.high, 1)}"
             f" on {row.pairs:,} pair(s)."
         )
+    if len(surest := gaps.table.dropna(subset="shrunken_rank").sort_values("shrunken_rank")):
+        named = surest[(np.arange(len(surest)) < _NAMED) | surest["marked"]]
+        places = map("{}. {} ({:.1f})".format, *named[_SHRUNKEN].T.to_numpy())
+        text += f" By shrunken gap, the order is {', '.join(places)}."
     if gaps.replicates < 2:
         return f"{text} With one replicate there are no intervals."
     return f"{text} The 95% intervals cover replicates ({gaps.replicates}) and pairs."
@@ -80,5 +90,7 @@ def _shown(gaps: Gaps, count: int) -> pd.DataFrame:
     for name, ends in (("gap", ["low", "high"]), ("excess", ["excess_low", "excess_high"])):
         rows[name] = [with_interval(a, b, c, 1) for a, b, c in rows[[name, *ends]].to_numpy()]
     errors = ["non_native_error", "native_error"]
-    rows[errors] = rows[errors].map("{:.1f}".format, na_action="ignore")
-    return rows[["rank", "contrast", "gap", "p_fdr", "excess", *errors, "pairs", "triplets"]]
+    plain = ["shrunken_gap", *errors]
+    rows[plain] = rows[plain].map("{:.1f}".format, na_action="ignore")
+    first = ["rank", "contrast", "gap", "shrunken_gap", "shrunken_rank", "p_fdr", "excess"]
+    return rows[[*first, *errors, "pairs", "triplets"]]

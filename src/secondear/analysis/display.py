@@ -1,15 +1,23 @@
 """Numbers and tables as people read them."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+MEANS = "Means ± 1 SE over models and test samples."
 _METRICS = {
     "abx_error": "ABX error",
     "accuracy": "Accuracy",
     "average_precision": "Average precision",
 }
+
+
+class Summary(NamedTuple):
+    """The table that an experiment was run for, and how to read it."""
+
+    table: pd.DataFrame
+    caption: str
 
 
 def metric_name(metric: str) -> str:

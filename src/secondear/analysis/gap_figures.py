@@ -27,6 +27,8 @@ def ranked_figure(name: str, title: str, gaps: Gaps, settings: Ranking) -> Pictu
         colour, y = _MARKED if marked else drawing.COLOURS[0], places[own.index]
         left.hlines(y, own["low"], own["high"], color=colour, linewidth=0.9)
         left.plot(own["gap"], y, "D" if marked else "o", color=colour)
+    if rows["shrunken_gap"].notna().any():
+        left.plot(rows["shrunken_gap"], places, "k|", label="Shrunken gap")
     left.axvline(0, color="black", linewidth=0.6)
     label = f"Mean of {len(gaps.ranked):,} ranked contrasts"
     left.axvline(gaps.mean.estimate, color=drawing.GREY, linestyle="--", lw=0.9, label=label)
@@ -54,7 +56,7 @@ def ranked_figure(name: str, title: str, gaps: Gaps, settings: Ranking) -> Pictu
     caption = (
         "Gaps with 95% intervals, of which the widest may run off the panel. A gap near the dashed "
         "line is only the native model's general advantage. The highest of many noisy gaps tend "
-        "to be overestimates."
+        "to be overestimates, which the shrunken gaps allow for."
     )
     return Picture(name, f"{title}: the widest gaps", caption, figure)
 

@@ -10,9 +10,10 @@ from secondear.analysis.findings import Findings
 from secondear.analysis.mixed import Estimate
 from secondear.analysis.scores import LABELS, Scores, select, with_text
 from secondear.analysis.settings import Ranking
+from secondear.analysis.shrinkage import shrunken
 from secondear.analysis.variables import UntestableError
 from secondear.core.errors import some
-from secondear.corpus.ipa import canonical
+from secondear.corpus.ipa import unordered
 
 
 @dataclass(frozen=True)
@@ -93,16 +94,24 @@ def rank_contrasts(task: str, findings: Findings, scores: Scores, settings: Rank
     trials = rows.drop_duplicates(["test_sample", "contrast", "position", "pair"])
     table = table.assign(pairs=pairs, triplets=trials.groupby("contrast")["triplets"].sum())
 
-    marks = {frozenset(map(canonical, pair)): "-".join(pair) for pair in settings.mark}
-    found = [frozenset(map(canonical, phones_of(name))) for name in table.index]
+    marks = {unordered(pair): "-".join(pair) for pair in settings.mark}
+    found = [unordered(phones_of(name)) for name in table.index]
     table["marked"] = [phones in marks for phones in found]
     if absent := [name for phones, name in marks.items() if phones not in found]:
         notes.append(f"There are no trials for {some(absent, 20)}.")
-    table.insert(0, "rank", table["gap"][ranked].round(9).rank(method="min", ascending=False))
-    table = table.astype({"rank": "Int64"}).reset_index()
+    table.insert(0, "rank", _ranks(table["gap"][ranked]))
+    table["shrunken_gap"] = shrunken(list(own.values()))
+    if (expected := table["shrunken_gap"][ranked]).nunique() == 1 < len(expected):
+        notes.append("The gaps differ no more than their noise would make them: trust no rank.")
+        expected = expected[:0]
+    table = table.assign(shrunken_rank=_ranks(expected)).reset_index()
     table = table.sort_values(["rank", "gap"], ascending=[True, False], ignore_index=True)
     mean = crossed_mean(means.to_numpy()) if len(means) else Estimate(np.nan)
     return Gaps(table, mean, gaps.shape[1], notes)
+
+
+def _ranks(gaps: pd.Series) -> pd.Series:
+    return gaps.round(9).rank(method="min", ascending=False).astype("Int64")
 
 
 def _paired(

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from secondear.analysis.mixed import MixedModel
+from secondear.analysis.mixed import Estimate, MixedModel, Weights
 from secondear.analysis.scores import TIMES, Scores
 from secondear.analysis.settings import Analysis
-from secondear.analysis.statistics import compare_levels
+from secondear.analysis.statistics import all_pairs, compare_levels
 from secondear.analysis.variables import UntestableError
-from secondear.core.errors import UserError
+from secondear.core.errors import UserError, some
 
 # Past this, the pairs are too many to read; `secondear stats --pairwise` gives them.
 MOST_COMPARED = 10
@@ -39,6 +39,11 @@ class Test:
     model: MixedModel | None = None
     reason: str = ""
 
+    @property
+    def labels(self) -> dict[str, object]:
+        """The columns that say which model a table is from."""
+        return {"formula": self.formula, "singular": self.model and self.model.singular}
+
     def fitted(self) -> MixedModel:
         if self.model is None:
             raise UntestableError(self.reason)
@@ -55,15 +60,40 @@ class Inference:
     def tested(self) -> list[str]:
         return self.scores.tasks if self.analysis.tested is None else list(self.analysis.tested)
 
-    def test(self, task: str, rows: pd.DataFrame, paired: bool = False) -> Test:
-        """The model of some of a task's rows, whose values may be `paired` differences."""
-        key = (task, paired, *rows.index)
+    def test(self, task: str, rows: pd.DataFrame) -> Test:
+        """The model of some of a task's rows, whose values may have been replaced."""
+        key = (task, rows["value"].to_numpy().tobytes(), *rows.index)
         if key not in self._tests:
-            varying = self.scores.varying(rows)
-            whole = varying == self.scores.varying(self.scores.task(task))
-            own = self.analysis.formula if whole and task in self.tested else None
-            self._tests[key] = self._fit(rows, own or default_formula(rows, varying))
+            formula = self._own_formula(task, rows)
+            formula = formula or default_formula(rows, self.scores.varying(rows))
+            self._tests[key] = self._fit(rows, formula)
         return self._tests[key]
+
+    def test_of(self, task: str, rows: pd.DataFrame, weights: Weights) -> tuple[Test, Weights]:
+        """The model that tests a contrast, and the weights to put to it.
+
+        One listener may vary over seeds far more than another, or not at all. So listeners share
+        no residual variance: what is modelled is their difference within each replicate.
+        """
+        if "listener" not in weights or self._own_formula(task, rows):
+            return self.test(task, rows), weights
+        rest = {name: own for name, own in weights.items() if name != "listener"}
+        keys = ["replicate", *self._cell]
+        values = rows.pivot_table("value", keys, "listener")[list(weights["listener"])]
+        difference = (values @ pd.Series(weights["listener"])).rename("value").dropna()
+        first = rows[rows["listener"] == values.columns[0]].drop(columns="value")
+        if (paired := first.join(difference, on=keys, how="inner")).empty:
+            return Test("", reason="The listeners have no replicate in common."), rest
+        return self.test(task, paired), rest
+
+    @property
+    def _cell(self) -> list[str]:
+        """What tells apart the scores of one listener and replicate."""
+        return ["test_sample", *(name for name in self.scores.factors if name != "listener")]
+
+    def _own_formula(self, task: str, rows: pd.DataFrame) -> str | None:
+        whole = self.scores.varying(rows) == self.scores.varying(self.scores.task(task))
+        return self.analysis.formula if whole and task in self.tested else None
 
     def _fit(self, rows: pd.DataFrame, formula: str) -> Test:
         table = rows.astype(dict.fromkeys([*self.scores.factors, "test_sample"], "category"))
@@ -83,20 +113,44 @@ class Inference:
             raise UntestableError("The control has no scores to pair with the task's.")
         return rows.assign(value=value).dropna(subset="value")
 
-    def tables(self, task: str) -> tuple[Test, dict[str, pd.DataFrame]]:
-        """A task's model, with its type III tests, pairwise comparisons and variances."""
+    def tables(self, task: str) -> tuple[Test, dict[str, pd.DataFrame], list[str]]:
+        """A task's model; its type III tests, pairwise comparisons and variances; and notes."""
         try:
             rows = self.scores.task(task)
         except UntestableError as error:
-            return Test("", reason=str(error)), {}
-        test = self.test(task, rows)
-        if (model := test.model) is None:
-            return test, {}
-        pairs = [
-            compare_levels(model, variable.column, self.scores.factors[variable.column])
-            for variable in model.formula.fixed.variables
-            if variable.column in self.scores.factors
-            and 1 < len(model.design.levels(variable)) <= MOST_COMPARED
-        ]
-        tables = {"anova": model.anova(), "variances": model.variances}
-        return test, tables | ({"pairwise": pd.concat(pairs)} if pairs else {})
+            return Test("", reason=str(error)), {}, []
+        listeners = [] if self._own_formula(task, rows) else self.scores.levels(rows, "listener")
+        pairs, notes = [], []
+        if steady := self._steady(rows, listeners):
+            notes.append(f"Left out, as every seed gives the same score: {some(steady, 20)}.")
+        if 1 < len(listeners) <= MOST_COMPARED and rows["replicate"].nunique() > 1:
+            pairs.append(self._listeners_compared(task, rows, listeners))
+            notes.append("Each pair of listeners is compared by a model of its own differences.")
+        test, tables = self.test(task, rows[~rows["listener"].isin(steady)]), {}
+        if model := test.model:
+            tables = {"anova": model.anova(), "variances": model.variances}
+            tables = {name: table.assign(**test.labels) for name, table in tables.items()}
+            pairs += [
+                compare_levels(model, name, self.scores.factors[name]).assign(**test.labels)
+                for variable in model.formula.fixed.variables
+                if (name := variable.column) in self.scores.factors
+                and not (name == "listener" and listeners)
+                and 1 < len(model.design.levels(variable)) <= MOST_COMPARED
+            ]
+        return test, tables | ({"pairwise": pd.concat(pairs)} if pairs else {}), notes
+
+    def _listeners_compared(self, task: str, rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+        labels = []
+
+        def contrast(weights: Weights) -> Estimate:
+            test, rest = self.test_of(task, rows, weights)
+            labels.append(test.labels)
+            return test.fitted().contrast(rest)
+
+        return all_pairs(contrast, "listener", names).join(pd.DataFrame(labels))
+
+    def _steady(self, rows: pd.DataFrame, listeners: list[str]) -> list[str]:
+        """The listeners whose replicates are mere copies, unless that is so of all."""
+        distinct = rows.groupby(["listener", *self._cell])["value"].nunique().groupby("listener")
+        steady = [name for name in listeners if distinct.max()[name] == 1]
+        return steady if steady != listeners else []

@@ -4,7 +4,7 @@ lme-python estimates the variances, and the degrees of freedom of single contras
 numeric columns with names of our own, so that coding and hypotheses follow lmerTest.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import lme_python
 import numpy as np
@@ -18,6 +18,8 @@ from secondear.analysis.variables import UntestableError, model_frame
 from secondear.core.errors import UserError, some
 
 MAX_VARIANCE_PARAMETERS = 30
+# For each factor, the weight of each level's marginal mean.
+Weights: TypeAlias = dict[str, dict[str, float]]
 
 
 class Estimate(NamedTuple):
@@ -149,7 +151,7 @@ class MixedModel:
         se = np.sqrt(row @ self.covariance @ row)
         return Estimate.of(row @ self.coefficients, se, self._df(row))
 
-    def contrast(self, weights: dict[str, dict[str, float]]) -> Estimate:
+    def contrast(self, weights: Weights) -> Estimate:
         """A weighted sum of estimated marginal means; see `Design.marginal`."""
         factors = {v.column for v in self.formula.fixed.variables if self.design.levels(v)}
         if absent := [name for name in weights if name not in factors]:

@@ -1,6 +1,5 @@
 """The numbers that a paper states, which a report shows apart from its own."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from pydantic import Field
@@ -8,7 +7,7 @@ from pydantic import Field
 from secondear.analysis.settings import Analysis, Level
 from secondear.core.errors import UserError, suggest
 from secondear.core.settings import CONF, Settings, read_yaml, validate
-from secondear.corpus.ipa import canonical
+from secondear.corpus.ipa import unordered
 
 
 class Point(Settings):
@@ -40,13 +39,9 @@ class Published(Settings):
 
     def suits(self, settings: dict[str, Any]) -> bool:
         """Whether an experiment has the paper's languages and contrasts."""
-
-        def unordered(contrasts: Iterable[Iterable[str]]) -> set[frozenset[str]]:
-            return {frozenset(map(canonical, pair)) for pair in contrasts}
-
         tasks = settings.get("tasks", {})
         return list(self.languages) in ([], settings.get("languages", [*self.languages])) and all(
-            unordered(tasks[name].get("contrasts", ())) == unordered(contrasts)
+            {*map(unordered, tasks[name].get("contrasts", ()))} == {*map(unordered, contrasts)}
             for name, contrasts in self.contrasts.items()
             if name in tasks
         )

@@ -13,7 +13,7 @@ from secondear.analysis.agreement import judge_fit
 from secondear.analysis.claims import by_listener, judge
 from secondear.analysis.comparison import add_comparison
 from secondear.analysis.contrast_map import add_ranking
-from secondear.analysis.display import plus_minus, with_interval
+from secondear.analysis.display import MEANS, Summary, plus_minus, with_interval
 from secondear.analysis.drawing import STYLE
 from secondear.analysis.findings import Findings
 from secondear.analysis.inference import Inference
@@ -38,7 +38,7 @@ def write_report(
     analysis: Analysis,
     out: Path,
     exports: Iterable[tuple[str, pd.DataFrame]] = (),
-) -> pd.DataFrame:
+) -> Summary:
     """Write the report into `out`, and return its main table. `exports` are saved, not shown."""
     (out / "figures").mkdir(parents=True, exist_ok=True)
     page = Page(out, findings.synthetic, analysis.listeners)
@@ -49,7 +49,8 @@ def write_report(
         findings, published = replace(findings, notes=[note, *findings.notes]), Published()
     if not scores.tasks:
         raise UserError("No task gave a score, so there is nothing to report.")
-    inference, main = Inference(scores, analysis), scores.main_table()
+    inference = Inference(scores, analysis)
+    main = Summary(scores.main_table(), MEANS)
     # Whatever the user's matplotlibrc says, figures come out the same.
     with matplotlib.style.context(["default", STYLE]):
         # What the experiment was run for comes first, and its table is the one returned.
@@ -64,8 +65,7 @@ def write_report(
         if study and not study.settings.weight:
             learning_report.add_figures(page, study, findings, published)
         _add_scores(page, findings, scores, analysis, published, study)
-    text = ["Means ± 1 SE over models and test samples."]
-    page.table("Results", "Scores", main, text, results, folded=bool(analysis.comparison))
+    page.table("Results", "Scores", main.table, [MEANS], results, folded=bool(analysis.comparison))
     if study and not study.settings.weight:
         learning_report.add_fit(page, study, published)
     _add_statistics(page, inference)
@@ -85,7 +85,7 @@ def write_report(
         settings=json.dumps(findings.settings, indent=2, ensure_ascii=False, default=str),
         lost=int(findings.results["value"].isna().sum()),
     )
-    return next(table for table in (*leading, main) if table is not None)
+    return next(filter(None, leading), main)
 
 
 def _study(page: Page, findings: Findings, scores: Scores, analysis: Analysis) -> Study | None:
@@ -137,22 +137,19 @@ def _add_statistics(page: Page, inference: Inference) -> None:
     found = {task: inference.tables(task) for task in inference.tested}
     files = {}
     for name in ("anova", "pairwise", "variances"):
-        parts = {
-            (task, test.formula, test.fitted().singular): tables[name]
-            for task, (test, tables) in found.items()
-            if name in tables
-        }
-        labels = ["task", "formula", "singular"]
-        joined = pd.concat(parts, names=labels).reset_index(labels) if parts else pd.DataFrame()
+        parts = {task: tables[name] for task, (_, tables, _) in found.items() if name in tables}
+        joined = pd.concat(parts, names=["task"]).reset_index("task") if parts else pd.DataFrame()
         files[name] = page.csv(f"statistics-{name}", joined)
-    for task, (test, tables) in found.items():
+    for task, (test, labelled, notes) in found.items():
+        tables = {name: table.drop(columns=list(test.labels)) for name, table in labelled.items()}
         title = inference.analysis.titles.get(task, task)
         if test.model is None:
-            page.add("Statistics", title, test.reason, code=test.formula)
-            continue
-        text = [f"Type III Satterthwaite tests; REML fit to {len(test.model.frame):,} scores."]
-        text += test.model.notes
-        page.table("Statistics", title, tables["anova"], text, files["anova"], code=test.formula)
+            page.add("Statistics", title, test.reason, *notes, code=test.formula)
+        else:
+            text = [f"Type III Satterthwaite tests; REML fit to {len(test.model.frame):,} scores."]
+            text += [*notes, *test.model.notes]
+            anova = tables["anova"]
+            page.table("Statistics", title, anova, text, files["anova"], code=test.formula)
         for name, about in (
             ("pairwise", "Pairwise differences (first minus second; p holm is corrected)"),
             ("variances", "Variances"),

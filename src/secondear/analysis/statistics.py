@@ -1,6 +1,6 @@
 """The tables that describe a mixed model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
 
@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 from statsmodels.stats.multitest import multipletests
 
-from secondear.analysis.mixed import Estimate, MixedModel
+from secondear.analysis.mixed import Estimate, MixedModel, Weights
 from secondear.analysis.variables import UntestableError
 from secondear.core.errors import UserError, suggest
 
@@ -77,10 +77,17 @@ def compare_levels(model: MixedModel, factor: str, order: Sequence[str] = ()) ->
         raise UserError(
             f"'{factor}' has {len(levels)} levels to compare; the limit is {MAX_COMPARED_LEVELS}."
         )
+    return all_pairs(model.contrast, factor, [own for own in order or levels if own in levels])
+
+
+def all_pairs(
+    contrast: Callable[[Weights], Estimate], factor: str, levels: Sequence[str]
+) -> pd.DataFrame:
+    """Each level less each later one, as `contrast` estimates it, with Holm-corrected p."""
     rows = []
-    for first, second in combinations([level for level in order or levels if level in levels], 2):
+    for first, second in combinations(levels, 2):
         try:
-            estimate = model.contrast({factor: {first: 1, second: -1}})
+            estimate = contrast({factor: {first: 1, second: -1}})
         except UntestableError:
             estimate = Estimate(np.nan)
         rows.append({"factor": factor, "first": first, "second": second, **estimate._asdict()})

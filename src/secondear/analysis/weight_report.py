@@ -6,7 +6,7 @@ from matplotlib import colormaps
 from matplotlib.ticker import MaxNLocator
 
 from secondear.analysis import drawing, learning_figures
-from secondear.analysis.display import factor_name, with_interval
+from secondear.analysis.display import Summary, factor_name, with_interval
 from secondear.analysis.drawing import Picture
 from secondear.analysis.page import Page
 from secondear.analysis.settings import Weight
@@ -17,7 +17,7 @@ from secondear.analysis.weights import ALL, ANY, FEWEST_UNITS, Fit, Sweep
 SECTION = "Fitted weight"
 
 
-def add_weight(page: Page, study: Study, settings: Weight) -> pd.DataFrame | None:
+def add_weight(page: Page, study: Study, settings: Weight) -> Summary | None:
     """Add the curves and the fit. Return the cross-validation, if there is one."""
     name = factor_name(settings.factor)
     try:
@@ -61,7 +61,7 @@ def add_weight(page: Page, study: Study, settings: Weight) -> pd.DataFrame | Non
         "wrong, so judge them by those rows. Differences are paired, and below 0 is better."
     )
     page.table(SECTION, title, shown, [text, *unrun], file)
-    return shown
+    return Summary(shown, text)
 
 
 def _with_intervals(rows: pd.DataFrame) -> pd.Series:

@@ -61,7 +61,7 @@ def run(
     outcome = run(settings, out, shlex.join(["secondear", *sys.argv[1:]]))
     speech = " (synthetic speech: a demonstration, not a replication)" * outcome.synthetic
     speech += "\nSmoke profile: these numbers mean nothing." * (profile == "smoke")
-    show_table(outcome.summary, f"{settings.title or settings.name}{speech}")
+    show_table(outcome.summary, f"{settings.title or settings.name}{speech}", outcome.caption)
     say(f"Report: {outcome.report}\nTables: {out}\nRuns:   secondear ui (or make ui)")
     if outcome.failed:
         raise UserError(describe_failures(outcome.failed))

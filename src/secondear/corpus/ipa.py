@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 
 from rapidfuzz.distance import Levenshtein
@@ -25,6 +26,11 @@ def canonical(label: str) -> str:
     if sum(letter in VOWELS for letter in phone) > 1:  # A diphthong is one whether marked or not.
         phone = phone.replace("\u032f", "")
     return "_".join(unicodedata.normalize("NFC", phone).split()) or label
+
+
+def unordered(contrast: Iterable[str]) -> frozenset[str]:
+    """The same for a contrast, whatever the order and spelling of its phones."""
+    return frozenset(map(canonical, contrast))
 
 
 def letters(phone: str) -> str:

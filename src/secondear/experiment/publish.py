@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-import pandas as pd
-
+from secondear.analysis.display import Summary
 from secondear.core.keys import key_of
 from secondear.experiment import tracking, views
 from secondear.experiment.curves import Point
@@ -72,12 +71,12 @@ class Publisher:
         files: list[Path],
         out: Path,
         status: Status,
-        table: pd.DataFrame | None = None,
+        summary: Summary | None = None,
         command: str = "",
     ) -> None:
         """Bring the children up to date, give the parent the `files` of `out`, and end it.
 
-        Its page shows the main `table`, the `command`, and those of the files that are SVG.
+        Its page shows the `summary`, the `command`, and those of the files that are SVG.
         """
         names = [path.relative_to(out).as_posix() for path in files]
         with self._guard("Nothing is lost: run the same command again later to publish."):
@@ -85,7 +84,7 @@ class Publisher:
             with self._tracker.artifacts(self._parent) as folder:
                 for path, name in zip(files, names, strict=True):
                     link(path, folder / name)
-            self._describe(self._parent, names, table, command)
+            self._describe(self._parent, names, summary, command)
             self._tracker.mark(self._parent, status)
 
     def interrupt(self) -> None:
@@ -126,10 +125,10 @@ class Publisher:
         return replace(heading, tags={**heading.tags, **tags, views.FAMILY: self.key})
 
     def _describe(
-        self, parent: str, files: list[str], table: pd.DataFrame | None = None, command: str = ""
+        self, parent: str, files: list[str], summary: Summary | None = None, command: str = ""
     ) -> None:
         note = views.parent_note(
-            self._tracker.experiment, parent, self.about, files, table, command
+            self._tracker.experiment, parent, self.about, files, summary, command
         )
         self._tracker.log(parent, [], {NOTE: note})
 

@@ -21,10 +21,14 @@ from secondear.experiment.showing import publisher_of
 
 @dataclass(frozen=True)
 class Outcome:
-    """`results` is results.csv, and `summary` the main table. `failed` gives causes by run."""
+    """`results` is results.csv, and `summary` the main table, which `caption` explains.
+
+    `failed` gives causes by run.
+    """
 
     results: pd.DataFrame
     summary: pd.DataFrame
+    caption: str
     tables: dict[str, pd.DataFrame]
     synthetic: bool
     report: Path
@@ -56,7 +60,7 @@ def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
         summary = write_report(found, experiment.analysis, out, exports)
         files = [out / "report.html", out / "results.csv", *(out / "figures").glob("*")]
         publisher.close(files, out, "FAILED" if failed else "FINISHED", summary, command)
-    return Outcome(found.results, summary, found.tables, found.synthetic, files[0], failed)
+    return Outcome(found.results, *summary, found.tables, found.synthetic, files[0], failed)
 
 
 def writing_to(out: Path) -> FileLock:

@@ -10,9 +10,7 @@ from html import escape
 from textwrap import dedent, shorten
 from urllib.parse import quote, urlencode
 
-import pandas as pd
-
-from secondear.analysis.display import as_text
+from secondear.analysis.display import Summary, as_text
 
 # An experiment's tag, which ends in the id of the view. Ours are told apart from the user's.
 VIEW_TAG = "mlflow.sharedViewState."
@@ -133,7 +131,7 @@ def parent_note(
     parent: str,
     about: Sequence[str],
     files: Sequence[str],
-    table: pd.DataFrame | None,
+    summary: Summary | None,
     command: str,
 ) -> str:
     """A parent's description. `about` is a title and paragraphs; `files` are its artifacts."""
@@ -151,7 +149,7 @@ def parent_note(
     return _note(
         _element("h3", about[0]),
         f"<p>{' · '.join(anchors)}</p>",
-        "" if table is None else _table(table),
+        _table(summary) if summary else "",
         *(_element("p", text) for text in about[1:] if text),
         _element("code", command) if command else "",
         *figures,
@@ -174,8 +172,8 @@ def _element(tag: str, text: str) -> str:
     return f"<{tag}>{escape(shorten(text, _LONGEST_TEXT))}</{tag}>"
 
 
-def _table(table: pd.DataFrame) -> str:
+def _table(summary: Summary) -> str:
     """As on the terminal: MLflow leaves no space between the cells of an HTML table."""
-    text = as_text(table).map(" {}".format).to_string(index=False)
+    text = as_text(summary.table).map(" {}".format).to_string(index=False)
     lines = "&#10;".join(escape(line) for line in dedent(text).splitlines())
-    return f"<pre>{lines}</pre><p>Means ± 1 SE over models and test samples.</p>"
+    return f"<pre>{lines}</pre>{_element('p', summary.caption)}"
