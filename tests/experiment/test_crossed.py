@@ -74,6 +74,24 @@ def test_a_learner_from_pairs_is_raised_on_the_first_language_alone(corpora, uni
     assert (set(heard["language"]), set(heard["tier"])) == ({"ja"}, {tier})
 
 
+@pytest.mark.parametrize("name", ["compare", "sim2"])
+def test_a_learner_from_tokens_hears_the_same_ones_and_needs_no_pairs(corpora, name):
+    task = {"kind": "abx", "contrasts": [["p", "t"]], "position": "any"}
+    mixed = {"tasks": dict.fromkeys(["control", "development", "development_ja"])}
+    mixed |= {"tasks.target": task, "grid.ratio": ["50:50"], "baselines": None, "analysis": None}
+    settings = corpora | (SESSIONS if name == "compare" else mixed)
+
+    def heard(kind, count):
+        [run] = plan(name, settings | {"grid.listener": [kind], "pairs.count": count}).runs
+        return Exposure.load(run.learner.exposure.result()).stages[0]
+
+    alone, paired = heard("autoencoder", 10**6), heard("cae", 80)
+    assert list(alone.tokens["id"]) == list(paired.tokens["id"])
+    assert (len(alone.pairs), len(paired.pairs)) == (0, 80)
+    with pytest.raises(UserError, match="Too few pairs"):
+        heard("cae", 10**6)
+
+
 def test_another_rule_trains_nothing_again(corpora):
     settings = corpora | SESSIONS | {"grid.rule": ["exemplars", "prototypes"]}
     one, other = (run for run in plan("compare", settings).runs if run.labels["listener"] == "cae")

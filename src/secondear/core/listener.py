@@ -67,7 +67,7 @@ class Listener(Settings):
     Subclasses are registered under the entry-point group `secondear.listeners`.
     """
 
-    learns_from: ClassVar[Literal["pairs", "labels", "nothing"]]
+    learns_from: ClassVar[Literal["pairs", "tokens", "labels", "nothing"]]
     gives: ClassVar[PerceptKind]
     # Raised whenever the same settings and input would give another model or other percepts.
     version: ClassVar[int] = 1

@@ -54,13 +54,14 @@ def _variants(sentences: Iterable[str]) -> list[str]:
 
 
 def _heard(run: Run, names: list[str]) -> Iterator[str]:
-    exposure, pairs = run.settings.exposure, run.settings.pairs
+    exposure, pairs = run.settings.exposure, run.settings.pairs_heard
+    learner = f"learner from {run.learner.listener.learns_from}"
     if not isinstance(exposure, Sessions):
         if run.learner.exposure:
-            yield _mixed(exposure, pairs, names, "Each model that learns")
+            yield _mixed(exposure, pairs, names, f"Each {learner}")
         return
     if run.upbringings[1:]:
-        yield _mixed(exposure.upbringing, pairs, names[:1], "First, a learner from pairs")
+        yield _mixed(exposure.upbringing, pairs, names[:1], f"First, a {learner}")
     drawn = f" of {exposure.per_consonant} tokens of each consonant"
     drawn += f", from {exposure.talkers} talker(s)" if exposure.talkers else ""
     drawn += f", {_ORDERS[exposure.order]}" if exposure.order in _ORDERS else ""
@@ -75,7 +76,8 @@ def _mixed(exposure: Mixing, pairs: Pairs, names: list[str], who: str) -> str:
     unit = _UNITS[pairs.unit]
     if isinstance(exposure, History):
         who = f"In each stage of the history {', '.join(exposure.ratios)}, a model"
+    paired = f" and {pairs.count:,} pairs of the same {unit}" if pairs.count else ""
     return (
-        f"{who} was given up to {exposure.tokens:,} of the most frequent {unit} tokens and "
-        f"{pairs.count:,} pairs of the same {unit}, in {' and '.join(names)}."
+        f"{who} was given up to {exposure.tokens:,} of the most frequent {unit} tokens{paired}, "
+        f"in {' and '.join(names)}."
     )

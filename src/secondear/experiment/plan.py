@@ -125,9 +125,11 @@ def _learner_run(
     # A corpus that serves in two samples must not give the same model as two replicates.
     drawn = seed + 100_000 * sample.reuse
     exposures: list[Mixing | Sessions] = [settings.exposure]
-    if listener.learns_from == "pairs" and isinstance(settings.exposure, Sessions):
+    if listener.learns_from in ("pairs", "tokens") and isinstance(settings.exposure, Sessions):
         exposures.insert(0, settings.exposure.upbringing)
-    upbringings = [nursery.upbringing(own, settings.pairs, sample, drawn) for own in exposures]
+    upbringings = [
+        nursery.upbringing(own, settings.pairs_heard, sample, drawn) for own in exposures
+    ]
     if listener.learns_from == "nothing":
         learner = Learner(listener, None, "", Ears({}), 0, nursery.device)
     else:

@@ -140,6 +140,12 @@ class Experiment(Settings):
     def corpora(self, role: Role) -> dict[str, list[Source]]:
         return {"train": self.train, "dev": self.dev, "test": self.test}[role]
 
+    @property
+    def pairs_heard(self) -> Pairs:
+        """A learner from single tokens hears the same ones, and needs no word to be said twice."""
+        unpaired = self.listener.learns_from == "tokens"
+        return self.pairs.model_copy(update={"count": 0}) if unpaired else self.pairs
+
     def scored(self) -> list[tuple[Role, str]]:
         """The roles and languages of all speech that listeners are asked about."""
         asked = [
@@ -189,7 +195,7 @@ class Experiment(Settings):
         if self.listener.learns_from == "labels":
             raise ValueError(
                 f"the listener {self.listener.kind} learns from labels, but an exposure of kind "
-                f"{exposure.kind} gives pairs"
+                f"{exposure.kind} gives none"
             )
         # A default that the grid will replace need not fit.
         if exposure.model_fields_set & {"ratio", "ratios"} or not self.grid:

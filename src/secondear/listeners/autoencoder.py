@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 
 
 class AutoencoderListener(RnnListener):
-    """Learns to say each stage's tokens back. It is given the CAE-RNN's exposure, pairs and all."""
+    """Learns to say each stage's tokens back. They are the very tokens that the CAE-RNN hears."""
+
+    learns_from = "tokens"
 
     kind: Literal["autoencoder"] = "autoencoder"
     autoencoder_epochs: int = Field(default=15, ge=0)
