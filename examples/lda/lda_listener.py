@@ -26,5 +26,4 @@ class Lda(Listener):
 
 
 def ten_frames(heard):
-    steps = np.linspace(0, heard.lengths - 1, 10, axis=1).round().astype(int)
-    return heard.data[heard.offsets[:-1, None] + steps].reshape(len(heard), -1)
+    return heard.stretched(10).reshape(len(heard), -1)

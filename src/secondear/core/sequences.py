@@ -54,6 +54,11 @@ class Sequences:
         lengths = self.offsets[rows + 1] - starts
         return self.gather(self.data, starts, lengths.clip(max=longest) if longest else lengths)
 
+    def stretched(self, frames: int) -> np.ndarray:
+        """(sequences, `frames`, dimensions): equally spaced frames, from first to last."""
+        steps = np.linspace(0, self.lengths - 1, frames, axis=1).round().astype(np.int64)
+        return np.asarray(self.data[self.offsets[:-1, None] + steps])
+
     def __len__(self) -> int:
         return len(self.offsets) - 1
 

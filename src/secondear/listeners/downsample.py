@@ -2,7 +2,6 @@
 
 from typing import Literal
 
-import numpy as np
 from pydantic import Field
 
 from secondear.core.listener import Context, Listener
@@ -27,6 +26,5 @@ class DownsampleListener(Listener):
 
     def perceive(self, tokens: Tokens, context: Context, stage: int) -> Percepts:
         heard = hear_frames(tokens, context)
-        steps = np.linspace(0, heard.lengths - 1, self.frames, axis=1).round().astype(np.int64)
-        chosen = np.asarray(heard.data[heard.offsets[:-1, None] + steps])
+        chosen = heard.stretched(self.frames)
         return Percepts(chosen.reshape(len(heard), self.frames * heard.data.shape[1]))

@@ -68,9 +68,7 @@ class RnnListener(RnnSettings, Listener):
 
         model = Encoder.restore(load_checkpoint(snapshot_path(context.folder, stage)))
         heard = in_steps(hear_frames(tokens, context), self.frames_per_step)
-        percepts = Percepts(model.to(context.device).embed(heard))
-        percepts.require_finite(tokens)
-        return percepts
+        return Percepts(model.to(context.device).embed(heard))
 
     def _cost(self, seconds: float, stages: int) -> Cost:
         """Of training on so many seconds of input."""

@@ -82,9 +82,8 @@ class Categories(Settings):
 
     def _mean(self, memory: Sequences, rows: np.ndarray) -> np.ndarray:
         """(frames, dimensions): the mean of tokens that are each stretched to the median length."""
-        lengths = memory.lengths[rows]
-        steps = np.linspace(0, lengths - 1, int(np.median(lengths)), axis=1).round().astype(int)
-        frames = np.asarray(memory.data[memory.offsets[rows, None] + steps], float)
+        tokens = memory.take(rows)
+        frames = tokens.stretched(int(np.median(tokens.lengths))).astype(float)
         if self.distance == "angular":  # Only directions count, so no token may outweigh another.
             frames /= np.linalg.norm(frames, axis=2, keepdims=True).clip(min=1e-30)
         return frames.mean(axis=0)
