@@ -70,6 +70,8 @@ class SyntheticVcvs(_Synthetic):
     """Each male speaker says each consonant between each two vowels, with each stress."""
 
     kind: Literal["vcvs"] = "vcvs"
+    # With three vowels and two stresses, enough for the default sessions.
+    speakers: int = Field(10, ge=1, le=1000)
     # In IPA. Left empty, each is taken from the language's file.
     consonants: tuple[str, ...] = ()
     vowels: tuple[str, ...] = ()
