@@ -28,9 +28,9 @@ quick:
   pairs: {count: 40000}
   listener: {kind: cae}
   kinds:
-    cae: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 4, averaging: 0.1, autoencoder_epochs: 1, pair_epochs: 1, targets_per_input: 4}
-    autoencoder: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 4, averaging: 0.1, autoencoder_epochs: 6}
-    contrastive: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 4, averaging: 0.1, pair_epochs: 1}
+    cae: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, autoencoder_epochs: 1, pair_epochs: 1, targets_per_input: 4}
+    autoencoder: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, autoencoder_epochs: 6}
+    contrastive: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, pair_epochs: 1}
 
 # The sizes of Matusevych et al. (2021). Each synthetic word has enough tokens for 10,000 of them
 # to give 100,000 distinct pairs, after matching has cut the slower language.
