@@ -33,7 +33,7 @@ grid:
     downsample: {kind: downsample}
 
 tasks:
-  # Every pair of consonants between the same two vowels, before the sessions and after them.
+  # Every pair of consonants with the same vowels and stress, before the sessions and after them.
   abx_before: {kind: abx, unit: vcv, contrasts: consonants, stages: first}
   abx_after: {kind: abx, unit: vcv, contrasts: consonants, stages: last}
 

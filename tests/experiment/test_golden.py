@@ -71,7 +71,7 @@ def test_exposure(exposure):
 
 def test_trials(tokens):
     trials = AbxTask(contrasts=[("ɹ", "l")]).trials(tokens)
-    assert (AbxTask.version, key_of(list(trials.tokens["id"]))) == (1, "9b52dc6bd0db71a84319")
+    assert (AbxTask.version, key_of(list(trials.tokens["id"]))) == (2, "9b52dc6bd0db71a84319")
 
 
 def test_cae(tokens, words, exposure, tmp_path):

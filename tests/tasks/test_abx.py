@@ -200,7 +200,7 @@ def test_every_contrast_is_scored_as_it_would_be_alone(unit):
 
 
 def test_vcvs_contrast_between_the_same_vowels():
-    tokens = vcvs("ptk", talkers=2, vowels="ai")
+    tokens = vcvs("ptk", talkers=2, vowels="ai").drop(columns="stress")
     task = AbxTask(unit="vcv", contrasts="consonants")
     trials = task.trials(tokens)
     responses = task.respond(trials, perfect(trials.tokens, "pronunciation"))
@@ -208,6 +208,17 @@ def test_vcvs_contrast_between_the_same_vowels():
     assert set(responses.trials["pair"]) == {"a _ a", "a _ i", "i _ a", "i _ i"}
     # 3 contrasts x 4 contexts x 2 directions x 2 talkers x 2 x 2 x 2 tokens.
     assert responses.scores["n"].iloc[0] == 384
+
+
+def test_the_stress_of_a_vcv_cannot_sway_its_trials():
+    tokens = vcvs("ptk", talkers=2, vowels="ai")
+    task = AbxTask(unit="vcv", contrasts="consonants")
+    trials = task.trials(tokens)
+    # Stress is heard far more strongly than the consonant.
+    heard = [perfect(trials.tokens, column).array for column in ("stress", "label")]
+    responses = task.respond(trials, Percepts(np.hstack([10 * heard[0], heard[1]])))
+    assert scores(responses) == {"": 0}
+    assert "a _ i (stress final)" in set(responses.trials["pair"])
 
 
 def test_scores_are_compared_as_posteriors():

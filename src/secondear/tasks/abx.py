@@ -1,6 +1,6 @@
 """ABX discrimination of a contrast, in minimal-pair words, in phones or in VCVs."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 import numpy as np
 import pandas as pd
@@ -46,6 +46,8 @@ class AbxTask(Discrimination):
 
     A group is one speaker's tokens of one word, or of one phone between the same neighbours.
     """
+
+    version: ClassVar[int] = 2
 
     kind: Literal["abx"] = "abx"
     unit: Literal["word", "phone", "vcv"] = "word"

@@ -24,17 +24,21 @@ Position: TypeAlias = Literal[
 
 
 class Phones:
-    """Phones, grouped by their neighbours; or VCVs, whose vowels are their consonant's."""
+    """Phones, grouped by their neighbours; or VCVs, by their vowels and stress."""
 
     def __init__(self, tokens: Tokens, unit: str) -> None:
         phones = tier(tokens, unit)
         before, after = phones["previous"], phones["next"]
+        stress = pd.Series("", phones.index)
         if unit == "vcv":
             spoken = phones["pronunciation"].str.split()
             before, after = spoken.str[0], spoken.str[-1]
+            # Else a talker's two tokens of a VCV differ in stress, and X can share B's.
+            stress = phones.get("stress", stress).fillna("").astype("str")
+        pair = before + " _ " + after + stress.mask(stress != "", " (stress " + stress + ")")
         # As categories, since a token is an item of every contrast that its phone is in.
         columns = {"speaker": phones["speaker"], "before": before, "after": after}
-        table = pd.DataFrame(columns | {"pair": before + " _ " + after}).astype("category")
+        table = pd.DataFrame(columns | {"pair": pair}).astype("category")
         self.table = table.reset_index(names="token")
         self.rows = phones.groupby("label").indices
         self.inventory = list(map(str, self.rows))
