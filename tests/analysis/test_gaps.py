@@ -84,7 +84,7 @@ def test_positions_outside_the_score_are_outside_the_map():
     pd.testing.assert_frame_equal(ranked(rows, trials).table, ranked().table)
 
 
-def test_a_wide_gap_on_few_pairs_ranks_lower_once_shrunken():
+def test_a_wide_gap_on_few_pairs_is_shrunken_most():
     rng = np.random.default_rng(0)
     quirks = ROWS.groupby(["contrast", "pair"])["error"].transform(lambda _: rng.normal(0, 12))
     lucky = ROWS.groupby("contrast")["pair"].nunique().eq(1).idxmax()
@@ -92,11 +92,11 @@ def test_a_wide_gap_on_few_pairs_ranks_lower_once_shrunken():
     rows = ROWS.assign(error=ROWS["error"] + quirks * (ROWS["ratio"] == "100:0"))
     table = ranked(rows, fewest_pairs=1).table.set_index("contrast")
     assert table["rank"][lucky] < table["rank"]["l-ɹ"]
-    assert table["shrunken_rank"][lucky] > table["shrunken_rank"]["l-ɹ"]
+    assert table["shrunken_gap"][lucky] < table["shrunken_gap"]["l-ɹ"]
 
 
-def test_gaps_that_are_all_noise_get_no_shrunken_rank():
+def test_gaps_that_are_all_noise_are_said_to_be():
     across = ROWS.query("speakers == 'across'")
     level = across.groupby(["contrast", "ratio"])["error"].transform("mean")
     gaps = ranked(across.assign(error=across["error"] - level))
-    assert gaps.table["shrunken_rank"].isna().all() and "trust no rank" in gaps.notes[-1]
+    assert "trust no rank" in gaps.notes[-1] and "trust no rank" not in " ".join(ranked().notes)

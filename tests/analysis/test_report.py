@@ -144,7 +144,6 @@ def test_the_contrast_map_leads_its_report(tmp_path, texts):
     findings = made_up.contrast_map()
     main, caption = write_report(findings, made_up.analysis("contrast-map"), tmp_path)
     assert "95% interval" in caption and "SE" not in caption
-    assert "By shrunken gap, the order is 1. l-ɹ" in page(tmp_path)
     assert main["contrast"][0] == "l-ɹ" and len(main) == 26
     assert main["contrast"][25].startswith("mean of")
     assert len(pd.read_csv(tmp_path / "contrast-map.csv")) == 55

@@ -1,6 +1,5 @@
 """The part of a report that ranks contrasts by the gap between two models."""
 
-import numpy as np
 import pandas as pd
 
 from secondear.analysis.display import Summary, with_interval
@@ -13,11 +12,9 @@ from secondear.analysis.settings import Ranking
 from secondear.analysis.variables import UntestableError
 
 SECTION = "Contrast map"
-_NAMED = 10
-_SHRUNKEN = ["shrunken_rank", "contrast", "shrunken_gap"]
 _CAPTION = (
     "The gap is the non-native less the native error, in percent, with its 95% interval. Shrunken, "
-    "it is drawn towards the mean gap as far as it is uncertain, and is the better forecast for "
+    "it is drawn towards the mean gap as far as it is uncertain, and is the gap to expect on "
     "new words. The excess is the gap less the mean gap. p fdr is adjusted for the false discovery "
     "rate among the ranked contrasts."
 )
@@ -67,10 +64,6 @@ def _summary(gaps: Gaps, settings: Ranking) -> str:
             f" {row.contrast} {place}, with a gap of {with_interval(row.gap, row.low, row.high, 1)}"
             f" on {row.pairs:,} pair(s)."
         )
-    if len(surest := gaps.table.dropna(subset="shrunken_rank").sort_values("shrunken_rank")):
-        named = surest[(np.arange(len(surest)) < _NAMED) | surest["marked"]]
-        places = map("{}. {} ({:.1f})".format, *named[_SHRUNKEN].T.to_numpy())
-        text += f" By shrunken gap, the order is {', '.join(places)}."
     if gaps.replicates < 2:
         return f"{text} With one replicate there are no intervals."
     return f"{text} The 95% intervals cover replicates ({gaps.replicates}) and pairs."
@@ -92,5 +85,5 @@ def _shown(gaps: Gaps, count: int) -> pd.DataFrame:
     errors = ["non_native_error", "native_error"]
     plain = ["shrunken_gap", *errors]
     rows[plain] = rows[plain].map("{:.1f}".format, na_action="ignore")
-    first = ["rank", "contrast", "gap", "shrunken_gap", "shrunken_rank", "p_fdr", "excess"]
+    first = ["rank", "contrast", "gap", "shrunken_gap", "p_fdr", "excess"]
     return rows[[*first, *errors, "pairs", "triplets"]]

@@ -99,19 +99,14 @@ def rank_contrasts(task: str, findings: Findings, scores: Scores, settings: Rank
     table["marked"] = [phones in marks for phones in found]
     if absent := [name for phones, name in marks.items() if phones not in found]:
         notes.append(f"There are no trials for {some(absent, 20)}.")
-    table.insert(0, "rank", _ranks(table["gap"][ranked]))
+    table.insert(0, "rank", table["gap"][ranked].round(9).rank(method="min", ascending=False))
     table["shrunken_gap"] = shrunken(list(own.values()))
-    if (expected := table["shrunken_gap"][ranked]).nunique() == 1 < len(expected):
+    if table["shrunken_gap"].nunique() == 1:
         notes.append("The gaps differ no more than their noise would make them: trust no rank.")
-        expected = expected[:0]
-    table = table.assign(shrunken_rank=_ranks(expected)).reset_index()
+    table = table.astype({"rank": "Int64"}).reset_index()
     table = table.sort_values(["rank", "gap"], ascending=[True, False], ignore_index=True)
     mean = crossed_mean(means.to_numpy()) if len(means) else Estimate(np.nan)
     return Gaps(table, mean, gaps.shape[1], notes)
-
-
-def _ranks(gaps: pd.Series) -> pd.Series:
-    return gaps.round(9).rank(method="min", ascending=False).astype("Int64")
 
 
 def _paired(
