@@ -158,7 +158,7 @@ def run(
     from secondear.experiment.run import describe_failures, run
 
     loaded = config.load(experiment, profile, _overrides(settings, train=train, test=test, dev=dev))
-    outcome = run(loaded, Path(out or Path("results") / loaded.name))
+    outcome = run(loaded, Path(out) if out else None)
     if outcome.failed:
         raise UserError(describe_failures(outcome.failed))
     return outcome
@@ -181,7 +181,7 @@ def search(
 
     overrides = _overrides(settings, train=train, test=test, dev=dev)
     request = load(name, profile, overrides | ({} if trials is None else {"search.trials": trials}))
-    outcome = run(request, Path(out or Path("results") / f"search-{request.search.name}"))
+    outcome = run(request, Path(out) if out else None)
     if outcome.failed:
         raise UserError(describe_failures(outcome.failed, "trial"))
     return outcome

@@ -12,7 +12,7 @@ from tests.browser.conftest import COMMAND, TITLE
 
 
 def scores(home, experiment, task):
-    results = pd.read_csv(home / "results" / experiment / "results.csv")
+    results = pd.read_csv(home / "results" / f"{experiment}-smoke" / "results.csv")
     return results[results["task"] == task]
 
 

@@ -63,6 +63,12 @@ def pending(folder, changes):
     }
 
 
+def test_a_smoke_run_leaves_the_real_report_alone(folder, outcome, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    secondear.run("sim2", "smoke", settings=settings(folder, {"export.responses": True}))
+    assert [path.parent.name for path in tmp_path.glob("results/*/report.html")] == ["sim2-smoke"]
+
+
 def test_results_are_tidy_and_agree_with_the_trials(folder, outcome):
     table = pd.read_csv(folder / "out" / "results.csv")
     assert list(table)[:6] == ["task", "metric", "value", "n", "seed", "ratio"]

@@ -26,7 +26,9 @@ Set = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a setting, as in pairs.unit=ngram."),
 ]
-Out = Annotated[Path | None, typer.Option(help="For the report and tables; else results/NAME.")]
+Out = Annotated[
+    Path | None, typer.Option(help="For the report and tables; else results/NAME, or NAME-smoke.")
+]
 Machine = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Where to run: GPUs, workers or SLURM. Else this machine."),
@@ -57,12 +59,12 @@ def run(
     settings = config.load(experiment, profile, overrides)
     if dry_run:
         return _preview(settings)
-    out = out or Path("results") / settings.name
     outcome = run(settings, out, shlex.join(["secondear", *sys.argv[1:]]))
     speech = " (synthetic speech: a demonstration, not a replication)" * outcome.synthetic
     speech += "\nSmoke profile: these numbers mean nothing." * (profile == "smoke")
     show_table(outcome.summary, f"{settings.title or settings.name}{speech}", outcome.caption)
-    say(f"Report: {outcome.report}\nTables: {out}\nRuns:   secondear ui (or make ui)")
+    say(f"Report: {outcome.report}\nTables: {outcome.report.parent}")
+    say("Runs:   secondear ui (or make ui)")
     if outcome.failed:
         raise UserError(describe_failures(outcome.failed))
 

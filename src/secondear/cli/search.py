@@ -35,7 +35,7 @@ def search(
     overrides = config.on_machine(machine) | config.parse_overrides(set_ or [], corpora)
     overrides |= {} if trials is None else {"search.trials": trials}
     request = settings.load(name, profile, overrides)
-    outcome = run.run(request, out or Path("results") / f"search-{request.search.name}")
+    outcome = run.run(request, out)
     speech = " (synthetic speech)" * outcome.synthetic
     shown = outcome.leaders.drop(columns=["state", "model", "cause", "synthetic"]).head(10)
     show_table(shown, f"The best trials on development speech{speech}")

@@ -35,8 +35,9 @@ class Outcome:
     failed: dict[str, str]
 
 
-def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
+def run(experiment: Experiment, out: Path | None = None, command: str = "") -> Outcome:
     """Do whatever the store lacks, publish it, and write the report into `out`."""
+    out = out or default_folder(experiment.name, experiment.profile)
     out.mkdir(parents=True, exist_ok=True)
     for given in (value for _, value in experiment.exposure if isinstance(value, Path)):
         if given.resolve() == (out / "assimilation.csv").resolve():
@@ -61,6 +62,11 @@ def run(experiment: Experiment, out: Path, command: str = "") -> Outcome:
         files = [out / "report.html", out / "results.csv", *(out / "figures").glob("*")]
         publisher.close(files, out, "FAILED" if failed else "FINISHED", summary, command)
     return Outcome(found.results, *summary, found.tables, found.synthetic, files[0], failed)
+
+
+def default_folder(name: str, profile: str) -> Path:
+    """A try of the plumbing must not replace results that mean something."""
+    return Path("results", f"{name}-smoke" if profile == "smoke" else name)
 
 
 def writing_to(out: Path) -> FileLock:

@@ -16,7 +16,7 @@ from secondear.experiment.execute import execute, extract_features
 from secondear.experiment.gathering import gather
 from secondear.experiment.plan import Plan, make_plan
 from secondear.experiment.progress import say
-from secondear.experiment.run import describe_failures, writing_to
+from secondear.experiment.run import default_folder, describe_failures, writing_to
 from secondear.experiment.schema import Experiment
 from secondear.experiment.search import outputs
 from secondear.experiment.search.journal import ENDED, Journal
@@ -40,10 +40,11 @@ class Outcome:
     failed: dict[str, str]
 
 
-def run(request: Request, out: Path) -> Outcome:
+def run(request: Request, out: Path | None = None) -> Outcome:
     """Do the trials that the study lacks, publish them, and write the results into `out`."""
     search, experiment = request.search, request.one_run()
     name = f"search-{search.name}"
+    out = out or default_folder(name, request.profile)
     _check_objective(search.objective, experiment)
     panel, held_back = (
         divide(search.listeners, search.listener_share) if search.listeners else (None, None)
