@@ -25,9 +25,11 @@ quick: &published
     dev: {speakers: 4, snr: [0, 10]}
     test: {speakers: 6, snr: [0, 10]}
   pairs: {unit: vcv, count: 40000}
+  # A decoder gains most by saying the vowels, and comes to the consonant late: so more epochs
+  # than on words. Chosen by development average precision.
   kinds:
-    cae: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, autoencoder_epochs: 1, pair_epochs: 1, targets_per_input: 4}
-    autoencoder: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, autoencoder_epochs: 6}
+    cae: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, autoencoder_epochs: 1, pair_epochs: 8, targets_per_input: 4}
+    autoencoder: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, autoencoder_epochs: 24}
     contrastive: {layers: 2, hidden: 128, batch: 128, learning_rate: 0.003, adam_betas: [0.8, 0.95], frames_per_step: 2, averaging: 0.1, pair_epochs: 1}
 
 paper:
