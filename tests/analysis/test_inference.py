@@ -1,5 +1,7 @@
 """Listeners that vary over seeds by very different amounts."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -48,7 +50,27 @@ def test_two_listeners_are_compared_by_their_own_differences(sessions):
         expected = stats.ttest_rel(wide[first], wide[second])
         found = pairs.loc[first, second][["low", "high", "p"]]
         assert list(found) == approx([*expected.confidence_interval(), expected.pvalue], rel=1e-3)
-    assert np.isnan(pairs.loc["fixed", "rigid"]["p"])
+    alike = pairs.loc["fixed", "rigid"]
+    assert np.isnan(alike["p"])
+    assert alike["estimate"] == approx((wide["fixed"] - wide["rigid"]).mean())
+
+
+def test_only_whole_replicates_are_paired():
+    findings = made_up(["calm", "wild"], sessions=(0, 1))
+    rows = findings.results
+    late = (rows["listener"] == "wild") & (rows["session"] == 1)
+    one_lost = replace(findings, results=rows[~late | (rows["seed"] > 0)])
+    wide = by_seed(findings)[1:]
+    expected = stats.ttest_rel(wide["calm"], wide["wild"]).pvalue
+    assert tables(one_lost)[1]["pairwise"]["p"].iloc[0] == approx(expected)
+    all_lost = tables(replace(findings, results=rows[~late]))[1]["pairwise"]
+    assert np.isnan(all_lost["estimate"].iloc[0])
+
+
+def test_a_lone_seed_is_no_copy():
+    findings = made_up(["calm", "wild"])
+    findings = replace(findings, results=findings.results.query("listener == 'calm' or seed == 0"))
+    assert len(tables(findings)[0].model.frame) == 5
 
 
 def test_copies_of_one_score_are_no_replicates():

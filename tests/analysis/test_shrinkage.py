@@ -46,6 +46,11 @@ def test_the_noise_is_that_which_was_put_in(luck):
     assert _noise(simulated(2, pairs, luck=luck)[1]) == approx(expected, rel=0.08)
 
 
+def test_one_large_contrast_does_not_hide_the_replicates_luck():
+    found = [_noise(simulated(seed, [40, 3, 3, 3], luck=20)[1])[0] for seed in range(1000)]
+    assert np.mean(found) == approx((8**2 + 6**2 / 3) / 40 + 20**2 / 3, rel=0.08)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_shrunken_gaps_are_nearer_the_truth(seed):
     truth, tables = simulated(seed, np.tile([1, 3, 5, 30], 40))

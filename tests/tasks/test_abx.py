@@ -219,6 +219,9 @@ def test_the_stress_of_a_vcv_cannot_sway_its_trials():
     responses = task.respond(trials, Percepts(np.hstack([10 * heard[0], heard[1]])))
     assert scores(responses) == {"": 0}
     assert "a _ i (stress final)" in set(responses.trials["pair"])
+    partly = tokens.assign(stress=tokens["stress"].mask(np.arange(len(tokens)) < 5))
+    assert f"5 of {len(tokens)} VCVs have no stress" in task.trials(partly).notes[-1]
+    assert "no stress" not in " ".join(trials.notes)
 
 
 def test_scores_are_compared_as_posteriors():

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from secondear.analysis.inference import Inference
+from secondear.analysis.inference import PAIRED, Inference
 from secondear.analysis.mixed import Estimate, Weights
 from secondear.analysis.scores import Scores, select, shares
 from secondear.analysis.settings import Claim, Effect
@@ -97,13 +97,21 @@ def _estimate(claim: Claim, inference: Inference, paired: bool) -> tuple[Estimat
         cells = {e.factor: weights(e, scores.levels(rows, e.factor)) for e in claim.effects}
     except UntestableError as error:
         return Estimate(np.nan), {"note": str(error)}
-    test, rest = inference.test_of(claim.task, rows, cells)
+    others = [name for name in scores.varying(rows) if name not in cells]
+    note = f"Averaged over {' and '.join(others)}." if others else ""
+    if "listener" in cells and inference.by_pairing(claim.task, rows):
+        try:
+            estimate = inference.paired(rows, cells)
+        except UntestableError as error:
+            return Estimate(np.nan), {"note": str(error)}
+        if np.isnan(estimate.low):
+            note = "An interval needs two replicates or more that differ."
+        return estimate, {"note": note, "formula": PAIRED, "singular": False}
+    test = inference.test(claim.task, rows)
     try:
         model = test.fitted()
-        others = [name for name in scores.varying(rows) if name not in cells]
-        note = f"Averaged over {' and '.join(others)}." if others else ""
         about = {"note": note, "formula": test.formula, "singular": model.singular}
-        return model.contrast(rest), about
+        return model.contrast(cells), about
     except UntestableError as error:
         return Estimate(_of_means(rows, cells)), {"note": str(error), "formula": test.formula}
 

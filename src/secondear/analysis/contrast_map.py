@@ -14,7 +14,7 @@ from secondear.analysis.variables import UntestableError
 SECTION = "Contrast map"
 _CAPTION = (
     "The gap is the non-native less the native error, in percent, with its 95% interval. Shrunken, "
-    "it is drawn towards the mean gap as far as it is uncertain, and is the gap to expect on "
+    "it is drawn towards a weighted mean as far as it is uncertain, and is the gap to expect on "
     "new words. The excess is the gap less the mean gap. p fdr is adjusted for the false discovery "
     "rate among the ranked contrasts."
 )

@@ -100,7 +100,8 @@ def rank_contrasts(task: str, findings: Findings, scores: Scores, settings: Rank
     if absent := [name for phones, name in marks.items() if phones not in found]:
         notes.append(f"There are no trials for {some(absent, 20)}.")
     table.insert(0, "rank", table["gap"][ranked].round(9).rank(method="min", ascending=False))
-    table["shrunken_gap"] = shrunken(list(own.values()))
+    names = table.index[ranked]
+    table["shrunken_gap"] = pd.Series(shrunken([own[name] for name in names]), names)
     if table["shrunken_gap"].nunique() == 1:
         notes.append("The gaps differ no more than their noise would make them: trust no rank.")
     table = table.astype({"rank": "Int64"}).reset_index()

@@ -1,6 +1,8 @@
 """The mixed model of each task of an experiment."""
 
 from dataclasses import dataclass, field
+from functools import partial
+from math import prod
 
 import pandas as pd
 
@@ -13,6 +15,7 @@ from secondear.core.errors import UserError, some
 
 # Past this, the pairs are too many to read; `secondear stats --pairwise` gives them.
 MOST_COMPARED = 10
+PAIRED = "paired t test over replicates"
 
 
 def default_formula(rows: pd.DataFrame, factors: list[str]) -> str:
@@ -69,27 +72,30 @@ class Inference:
             self._tests[key] = self._fit(rows, formula)
         return self._tests[key]
 
-    def test_of(self, task: str, rows: pd.DataFrame, weights: Weights) -> tuple[Test, Weights]:
-        """The model that tests a contrast, and the weights to put to it.
+    def by_pairing(self, task: str, rows: pd.DataFrame) -> bool:
+        """Whether listeners are compared by `paired`, and not in one model.
 
-        One listener may vary over seeds far more than another, or not at all. So listeners share
-        no residual variance: what is modelled is their difference within each replicate.
+        One may vary over seeds far more than another, or not at all, so they share no variance.
         """
-        if "listener" not in weights or self._own_formula(task, rows):
-            return self.test(task, rows), weights
-        rest = {name: own for name, own in weights.items() if name != "listener"}
-        keys = ["replicate", *self._cell]
-        values = rows.pivot_table("value", keys, "listener")[list(weights["listener"])]
-        difference = (values @ pd.Series(weights["listener"])).rename("value").dropna()
-        first = rows[rows["listener"] == values.columns[0]].drop(columns="value")
-        if (paired := first.join(difference, on=keys, how="inner")).empty:
-            return Test("", reason="The listeners have no replicate in common."), rest
-        return self.test(task, paired), rest
+        return "listener" in self.scores.factors and not self._own_formula(task, rows)
+
+    def paired(self, rows: pd.DataFrame, weights: Weights) -> Estimate:
+        """A contrast of marginal means, taken within each whole replicate, with its t interval."""
+        weight = pd.concat([rows[name].map(own) for name, own in weights.items()], axis=1)
+        rows = rows.assign(value=rows["value"] * weight.prod(axis=1, skipna=False))
+        rows = rows.dropna(subset="value")
+        others = len(rows.drop_duplicates([name for name in self._cell if name not in weights]))
+        sums = rows.groupby("replicate")["value"].agg(["sum", "size"])
+        found = sums["sum"][sums["size"] == others * prod(map(len, weights.values()))] / others
+        if found.empty:
+            raise UntestableError("A cell that it needs has no data.")
+        # Rounded, so that differences which are all alike have no spread.
+        return Estimate.of(found.mean(), round(found.sem(), 10), len(found) - 1)
 
     @property
     def _cell(self) -> list[str]:
-        """What tells apart the scores of one listener and replicate."""
-        return ["test_sample", *(name for name in self.scores.factors if name != "listener")]
+        """What tells apart the scores of one replicate."""
+        return ["test_sample", *self.scores.factors]
 
     def _own_formula(self, task: str, rows: pd.DataFrame) -> str | None:
         whole = self.scores.varying(rows) == self.scores.varying(self.scores.task(task))
@@ -119,13 +125,14 @@ class Inference:
             rows = self.scores.task(task)
         except UntestableError as error:
             return Test("", reason=str(error)), {}, []
-        listeners = [] if self._own_formula(task, rows) else self.scores.levels(rows, "listener")
+        listeners = self.scores.levels(rows, "listener") if self.by_pairing(task, rows) else []
         pairs, notes = [], []
         if steady := self._steady(rows, listeners):
             notes.append(f"Left out, as every seed gives the same score: {some(steady, 20)}.")
         if 1 < len(listeners) <= MOST_COMPARED and rows["replicate"].nunique() > 1:
-            pairs.append(self._listeners_compared(task, rows, listeners))
-            notes.append("Each pair of listeners is compared by a model of its own differences.")
+            compared = all_pairs(partial(self.paired, rows), "listener", listeners)
+            pairs.append(compared.assign(formula=PAIRED, singular=False))
+            notes.append(f"Listeners are compared by a {PAIRED}.")
         test, tables = self.test(task, rows[~rows["listener"].isin(steady)]), {}
         if model := test.model:
             tables = {"anova": model.anova(), "variances": model.variances}
@@ -139,18 +146,10 @@ class Inference:
             ]
         return test, tables | ({"pairwise": pd.concat(pairs)} if pairs else {}), notes
 
-    def _listeners_compared(self, task: str, rows: pd.DataFrame, names: list[str]) -> pd.DataFrame:
-        labels = []
-
-        def contrast(weights: Weights) -> Estimate:
-            test, rest = self.test_of(task, rows, weights)
-            labels.append(test.labels)
-            return test.fitted().contrast(rest)
-
-        return all_pairs(contrast, "listener", names).join(pd.DataFrame(labels))
-
     def _steady(self, rows: pd.DataFrame, listeners: list[str]) -> list[str]:
         """The listeners whose replicates are mere copies, unless that is so of all."""
-        distinct = rows.groupby(["listener", *self._cell])["value"].nunique().groupby("listener")
-        steady = [name for name in listeners if distinct.max()[name] == 1]
+        if not listeners:
+            return []
+        most = rows.groupby(self._cell)["value"].agg(["nunique", "size"]).groupby("listener").max()
+        steady = [name for name in listeners if most["nunique"][name] == 1 < most["size"][name]]
         return steady if steady != listeners else []

@@ -145,6 +145,8 @@ def _add_statistics(page: Page, inference: Inference) -> None:
         title = inference.analysis.titles.get(task, task)
         if test.model is None:
             page.add("Statistics", title, test.reason, *notes, code=test.formula)
+        elif tables["anova"].empty:
+            page.add("Statistics", title, "There is no factor to test.", *notes, code=test.formula)
         else:
             text = [f"Type III Satterthwaite tests; REML fit to {len(test.model.frame):,} scores."]
             text += [*notes, *test.model.notes]

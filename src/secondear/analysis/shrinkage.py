@@ -43,5 +43,6 @@ def _noise(tables: Sequence[np.ndarray]) -> np.ndarray:
     luck -= np.average(luck, 0, pairs)
     rest = sum(np.sum((t - t.mean(0) - own) ** 2) for t, own in zip(tables, by_pair, strict=True))
     rest /= (pairs - 1).sum() * (replicates - 1)
-    shared = (pairs @ (luck**2).sum(1) / (replicates - 1) - rest * (len(pairs) - 1)) / pairs.sum()
+    shared = pairs @ (luck**2).sum(1) / (replicates - 1) - rest * (len(pairs) - 1)
+    shared /= pairs.sum() - pairs @ pairs / pairs.sum()
     return noise + max(shared, 0) / replicates

@@ -58,10 +58,10 @@ def _heard(run: Run, names: list[str]) -> Iterator[str]:
     learner = f"learner from {run.learner.listener.learns_from}"
     if not isinstance(exposure, Sessions):
         if run.learner.exposure:
-            yield _mixed(exposure, pairs, names, f"Each {learner}")
+            yield _mixed(exposure, pairs, names, f"each {learner}")
         return
     if run.upbringings[1:]:
-        yield _mixed(exposure.upbringing, pairs, names[:1], f"First, a {learner}")
+        yield _mixed(exposure.upbringing, pairs, names[:1], f"first, a {learner}")
     drawn = f" of {exposure.per_consonant} tokens of each consonant"
     drawn += f", from {exposure.talkers} talker(s)" if exposure.talkers else ""
     drawn += f", {_ORDERS[exposure.order]}" if exposure.order in _ORDERS else ""
@@ -75,9 +75,9 @@ def _heard(run: Run, names: list[str]) -> Iterator[str]:
 def _mixed(exposure: Mixing, pairs: Pairs, names: list[str], who: str) -> str:
     unit = _UNITS[pairs.unit]
     if isinstance(exposure, History):
-        who = f"In each stage of the history {', '.join(exposure.ratios)}, a model"
+        who = f"In each stage of the history {', '.join(exposure.ratios)}, {who}"
     paired = f" and {pairs.count:,} pairs of the same {unit}" if pairs.count else ""
     return (
-        f"{who} was given up to {exposure.tokens:,} of the most frequent {unit} tokens{paired}, "
-        f"in {' and '.join(names)}."
+        f"{who[0].upper()}{who[1:]} was given up to {exposure.tokens:,} of the most frequent "
+        f"{unit} tokens{paired}, in {' and '.join(names)}."
     )

@@ -95,7 +95,8 @@ def heading(
 
 
 def _run_heading(plan: Plan, run: Run) -> Heading:
-    settings = run.settings.model_dump(mode="json", include={"exposure", "pairs", "tasks"})
+    settings = run.settings.model_dump(mode="json", include={"exposure", "tasks"})
+    settings["pairs"] = run.settings.pairs_heard.model_dump(mode="json")
     settings = settings if run.upbringings else {"tasks": settings["tasks"]}
     settings["listener"] = run.learner.listener.model_dump(mode="json")
     ears = [run.learner.ears, *(scoring.ears for scoring in run.scorings)]

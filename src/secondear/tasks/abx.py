@@ -26,6 +26,7 @@ from secondear.tasks.contrasts import (
     Words,
     every_contrast,
     positions,
+    unmarked_stress,
 )
 from secondear.tasks.space import Discrimination
 from secondear.tasks.triplets import NEEDS, by_id, keep_used
@@ -145,7 +146,7 @@ class AbxTask(Discrimination):
                 )
             found = list_triplets(groups, own, self.max_listed, rng)
             listed.append(found.assign(cell=own.index[found["cell"]]))
-        notes += self._losses(items)
+        notes += self._losses(items) + (unmarked_stress(tokens) if self.unit == "vcv" else [])
 
         groups, triplets = groups.only(cells), pd.concat(listed, ignore_index=True)
         token = items["token"].to_numpy()

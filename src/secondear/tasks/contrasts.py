@@ -34,7 +34,7 @@ class Phones:
             spoken = phones["pronunciation"].str.split()
             before, after = spoken.str[0], spoken.str[-1]
             # Else a talker's two tokens of a VCV differ in stress, and X can share B's.
-            stress = phones.get("stress", stress).fillna("").astype("str")
+            stress = _stress(phones)
         pair = before + " _ " + after + stress.mask(stress != "", " (stress " + stress + ")")
         # As categories, since a token is an item of every contrast that its phone is in.
         columns = {"speaker": phones["speaker"], "before": before, "after": after}
@@ -104,6 +104,17 @@ class Words:
             for side in (0, 1):
                 found += [(n, self.speakers[n], side, pair, before, after) for n in kept[side]]
         return pd.DataFrame(found, columns=["token", "speaker", "side", "pair", "before", "after"])
+
+
+def _stress(vcvs: Tokens) -> pd.Series:
+    return vcvs.get("stress", pd.Series("", vcvs.index)).fillna("").astype("str")
+
+
+def unmarked_stress(tokens: Tokens) -> list[str]:
+    """A note, if stress is recorded for only some VCVs."""
+    blank = _stress(tier(tokens, "vcv")) == ""
+    note = f"{blank.sum():,} of {len(blank):,} VCVs have no stress, and meet only each other."
+    return [note] if 0 < blank.sum() < len(blank) else []
 
 
 def every_contrast(inventory: Iterable[str], among: PhoneClass) -> list[tuple[str, str]]:
