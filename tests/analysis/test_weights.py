@@ -91,9 +91,9 @@ def findings(answer):
     )
 
 
-def simulated(answer, strategy, truth, people=16, lapses=0.1):
+def simulated(answer, strategy, truth, people=16, lapses=0.1, seed=0):
     """Each listener hears 20 tokens of a consonant in a session, and sometimes guesses."""
-    rng, rows = np.random.default_rng(0), []
+    rng, rows = np.random.default_rng(seed), []
     for (stimulus, weight), session in product(
         zip(CONSONANTS, np.broadcast_to(truth, len(CONSONANTS)), strict=True), range(SESSIONS + 1)
     ):
