@@ -2,6 +2,10 @@
 published: matusevych-2021-sim1
 
 titles:
+  development: "{test_language} development words"
+  development_across_speakers: "{test_language}, across speakers"
+  development_en: "{language1} development words"
+  development_en_across_speakers: "{language1}, across speakers"
   target: "Target: {target}"
   control: Control contrasts
 tested: [target, control]

@@ -2,6 +2,10 @@
 published: matusevych-2021-sim2
 
 titles:
+  development: "{test_language} development words"
+  development_across_speakers: "{test_language}, across speakers"
+  development_ja: "{language1} development words"
+  development_ja_across_speakers: "{language1}, across speakers"
   target: "Target: {target}"
   control: Control contrasts
   target_within: Target, within speakers

@@ -2,6 +2,10 @@
 published: matusevych-2021-sim3
 
 titles:
+  development: "{test_language} development words"
+  development_across_speakers: "{test_language}, across speakers"
+  development_en: "{language2} development words"
+  development_en_across_speakers: "{language2}, across speakers"
   target: All word pairs
   target_phonemic: Only contrasts that are phonemic in {language2}
   probe: Random split, as in the paper

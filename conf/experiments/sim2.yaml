@@ -22,6 +22,7 @@ grid:
   ratio: [100:0, 90:10, 75:25, 50:50, 0:100]
 
 tasks:
+  # For another contrast, change `position` and the control to suit: `any`, and vowels, for vowels.
   target:
     kind: abx
     unit: word
@@ -34,6 +35,7 @@ tasks:
     contrasts: [[p, t], [p, k], [t, k], [m, n], [b, d]]
     position: before_vowel
     required: false
+  # How well the development speakers' words are told apart, in each language.
   development: {kind: same_different}
   development_ja: {kind: same_different, languages: [ja]}
 

@@ -140,6 +140,13 @@ def test_faults_are_found_before_training(changes, message):
         check_analysis(made_up.analysis("sim2", **changes), {"ratio": made_up.RATIOS}, ["target"])
 
 
+@pytest.mark.parametrize(("seeds", "begins"), [(1, "Each score is"), (2, "Means ± 1 SE")])
+def test_the_caption_says_what_the_table_holds(tmp_path, texts, seeds, begins):
+    findings = made_up.mixtures(["100:0", "0:100"], seeds=seeds, samples=1)
+    caption = write_report(findings, Analysis(tested=[]), tmp_path).caption
+    assert caption.startswith(begins) and caption.endswith("Ratios are First:Second.")
+
+
 def test_the_contrast_map_leads_its_report(tmp_path, texts):
     findings = made_up.contrast_map()
     main, caption = write_report(findings, made_up.analysis("contrast-map"), tmp_path)

@@ -22,7 +22,8 @@ def groups(page):
 
 def test_the_table_ranks_ratios_and_factors_filter_and_group(page, links, home):
     target = scores(home, "sim2", "target")
-    means = target.groupby(target["ratio"].fillna("no-learning"))["value"].mean().sort_values()
+    names = (target["ratio"] + " ja:en").fillna("no-learning")
+    means = target.groupby(names)["value"].mean().sort_values()
     page.goto(links["sim2"])
     expect(groups(page)).to_have_text([f"Group: {n}" for n in [*means.index, "report and figures"]])
     expect(page.get_by_role("columnheader", name="ratio", exact=True).first).to_be_visible()

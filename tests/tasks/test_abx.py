@@ -146,7 +146,7 @@ def test_no_trials_says_why():
         AbxTask(contrasts=RL).trials(corpus().assign(pronunciation=""))
     with pytest.raises(NoTrialsError, match="no phone tokens"):
         AbxTask(unit="phone", contrasts=RL).trials(corpus().query("tier == 'word'"))
-    with pytest.raises(NoTrialsError, match="2 or more tokens"):
+    with pytest.raises(NoTrialsError, match="groups of 2 tokens or more"):
         AbxTask(unit="phone", contrasts=RL).trials(spoken([("s", "r", "ɹ a"), ("s", "l", "l a")]))
 
 
@@ -208,6 +208,13 @@ def test_vcvs_contrast_between_the_same_vowels():
     assert set(responses.trials["pair"]) == {"a _ a", "a _ i", "i _ a", "i _ i"}
     # 3 contrasts x 4 contexts x 2 directions x 2 talkers x 2 x 2 x 2 tokens.
     assert responses.scores["n"].iloc[0] == 384
+
+
+def test_a_score_from_few_triplets_says_so():
+    task = AbxTask(unit="vcv", contrasts="consonants")
+    notes = task.trials(vcvs("pt", talkers=2, vowels="a").drop(columns="stress")).notes
+    assert "within-speaker score rests on only 16 triplet(s), from 1 context" in notes[1]
+    assert not task.trials(vcvs("ptk", talkers=2, vowels="ai").drop(columns="stress")).notes
 
 
 def test_the_stress_of_a_vcv_cannot_sway_its_trials():

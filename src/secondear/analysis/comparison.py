@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from secondear.analysis.display import MEANS, Summary, plus_minus
+from secondear.analysis.display import Summary, plus_minus
 from secondear.analysis.page import Page
 from secondear.analysis.scores import Scores, select
 from secondear.analysis.settings import Comparison
@@ -28,8 +28,8 @@ def add_comparison(page: Page, scores: Scores, settings: Comparison) -> Summary 
     numbers.columns = [f"{name}: {part}" for name, part in numbers.columns]
     file = page.csv("comparison", numbers.reset_index(names=heading))
     text = (
-        f"{MEANS} A star marks the best mean of its column: the lowest error, or the highest of "
-        "any other score. It is not a test."
+        f"{scores.caption} A star marks the best mean of its column: the lowest error, or the "
+        "highest of any other score. It is not a test."
     )
     shown = shown.fillna("").reset_index(names=heading)
     page.table("Comparison", "", shown, [text, *notes], file)

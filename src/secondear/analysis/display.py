@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-MEANS = "Means ± 1 SE over models and test samples."
 _METRICS = {
     "abx_error": "ABX error",
     "accuracy": "Accuracy",

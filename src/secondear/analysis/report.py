@@ -13,7 +13,7 @@ from secondear.analysis.agreement import judge_fit
 from secondear.analysis.claims import by_listener, judge
 from secondear.analysis.comparison import add_comparison
 from secondear.analysis.contrast_map import add_ranking
-from secondear.analysis.display import MEANS, Summary, plus_minus, with_interval
+from secondear.analysis.display import Summary, plus_minus, with_interval
 from secondear.analysis.drawing import STYLE
 from secondear.analysis.findings import Findings
 from secondear.analysis.inference import Inference
@@ -50,7 +50,7 @@ def write_report(
     if not scores.tasks:
         raise UserError("No task gave a score, so there is nothing to report.")
     inference = Inference(scores, analysis)
-    main = Summary(scores.main_table(), MEANS)
+    main = Summary(scores.main_table(), scores.caption)
     # Whatever the user's matplotlibrc says, figures come out the same.
     with matplotlib.style.context(["default", STYLE]):
         # What the experiment was run for comes first, and its table is the one returned.
@@ -65,7 +65,9 @@ def write_report(
         if study and not study.settings.weight:
             learning_report.add_figures(page, study, findings, published)
         _add_scores(page, findings, scores, analysis, published, study)
-    page.table("Results", "Scores", main.table, [MEANS], results, folded=bool(analysis.comparison))
+    page.table(
+        "Results", "Scores", main.table, [main.caption], results, folded=bool(analysis.comparison)
+    )
     if study and not study.settings.weight:
         learning_report.add_fit(page, study, published)
     _add_statistics(page, inference)
@@ -85,7 +87,10 @@ def write_report(
         settings=json.dumps(findings.settings, indent=2, ensure_ascii=False, default=str),
         lost=int(findings.results["value"].isna().sum()),
     )
-    return next(filter(None, leading), main)
+    table, caption = next(filter(None, leading), main)
+    if "ratio" in scores.factors and findings.languages:
+        caption += f" Ratios are {':'.join(findings.languages)}."
+    return Summary(table, caption)
 
 
 def _study(page: Page, findings: Findings, scores: Scores, analysis: Analysis) -> Study | None:

@@ -90,6 +90,13 @@ class Scores:
         counts = self.learners.groupby("model")[list(self.factors)].nunique()
         return [name for name in self.factors if counts[name].max() == 1]
 
+    @property
+    def caption(self) -> str:
+        """What the cells of a table of means hold."""
+        if self.learners.duplicated(["task", *self.factors]).any():
+            return "Means ± 1 SE over models and test samples."
+        return "Each score is from one model. Add seeds for means and errors."
+
     def task(self, name: str) -> pd.DataFrame:
         rows = self.learners[self.learners["task"] == name]
         if rows.empty:

@@ -27,9 +27,12 @@ class CurveWriter:
     def __call__(
         self, step: int, metrics: dict[str, float], progress: float, snapshot: object = None
     ) -> None:
+        # A listener's own numbers may be NumPy's or torch's.
+        plain = {name: float(value) for name, value in metrics.items()}
+        point = Point(int(step), plain, float(progress), time.time())
         # The newline comes first, so that a line cut off by a kill never joins the next.
         with self.path.open("a", encoding="utf-8") as file:
-            file.write("\n" + json.dumps(Point(step, metrics, progress, time.time())))
+            file.write("\n" + json.dumps(point))
 
 
 def read_curves(train: Step) -> list[Point]:

@@ -112,8 +112,10 @@ def _run_heading(plan: Plan, run: Run) -> Heading:
 
 
 def _condition(plan: Plan, run: Run) -> str:
-    levels = [str(run.labels[factor]) for factor in plan.factors if factor in run.labels]
-    return " · ".join(levels) or str(run.labels["listener"])
+    levels = {factor: str(run.labels[factor]) for factor in plan.factors if factor in run.labels}
+    if "ratio" in levels:
+        levels["ratio"] += f" {':'.join(plan.experiment.languages)}"
+    return " · ".join(levels.values()) or str(run.labels["listener"])
 
 
 def _points(run: Run, ended: float | None) -> list[Point]:

@@ -33,6 +33,7 @@ from secondear.tasks.triplets import NEEDS, by_id, keep_used
 
 # Schatz's recipe. The fields' own defaults are for words, of which one token each is enough.
 _FOR_PHONES = {"speakers": "within", "min_group": 2, "both_directions": True}
+_FEW_TRIPLETS = 100
 _LABELS = ["contrast", "position", "pair"]
 
 Contrasts = Annotated[
@@ -136,8 +137,14 @@ class AbxTask(Discrimination):
 
         listed = []
         for way in ways:
-            if not (placed["speakers"] == way).any():
+            scored = placed[placed["speakers"] == way]
+            if scored.empty:
                 notes.append(f"No {way}-speaker score: it needs {NEEDS[way]}.")
+            elif (count := scored["triplets"].sum()) < _FEW_TRIPLETS:
+                notes.append(
+                    f"The {way}-speaker score rests on only {count} triplet(s), from "
+                    f"{scored['pair'].nunique()} {self._pairs}."
+                )
             own = cells[cells["speakers"] == way]
             if (total := own["triplets"].sum()) > self.max_listed:
                 notes.append(
@@ -236,13 +243,16 @@ class AbxTask(Discrimination):
                 f"'{self.position}'. Set the task's `position` to {others}, or to any."
             )
         sides = placed.groupby(["pair", "speaker"])["side"].nunique()
+        groups = f", in groups of {self.min_group} tokens or more (min_group)" * (
+            self.min_group > 1
+        )
+        settings = "`speakers`" if self.position == "any" else "`position` or `speakers`"
         return (
             f"It has {items['pair'].nunique():,} {self._pairs}, {placed['pair'].nunique():,} in "
             f"position '{self.position}', with {len(placed):,} tokens by "
             f"{placed['speaker'].nunique():,} speaker(s); {(sides == 2).sum():,} time(s) one "
-            f"speaker says both sides. A triplet {self.speakers} speakers needs that, "
-            f"{NEEDS[self.speakers]}, and {self.min_group} or more tokens per group (min_group). "
-            "Add speech, or change `position` or `speakers`."
+            f"speaker says both sides. A triplet {self.speakers} speakers needs that, and "
+            f"{NEEDS[self.speakers]}{groups}. Add speech, or change {settings}."
         )
 
     def _losses(self, items: pd.DataFrame) -> list[str]:
