@@ -100,3 +100,12 @@ def test_gaps_that_are_all_noise_are_said_to_be():
     level = across.groupby(["contrast", "ratio"])["error"].transform("mean")
     gaps = ranked(across.assign(error=across["error"] - level))
     assert "trust no rank" in gaps.notes[-1] and "trust no rank" not in " ".join(ranked().notes)
+
+
+def test_an_interval_stays_within_what_errors_can_differ_by():
+    rows = ROWS[ROWS["pair"].isin(["pair 0", "pair 1"])]
+    lucky = (rows["pair"] == "pair 0") & (rows["ratio"] == "100:0") & (rows["contrast"] == "l-ɹ")
+    gaps = ranked(rows.assign(error=rows["error"].mask(lucky, 100)), fewest_pairs=2)
+    first, mean = gaps.table.iloc[0], gaps.mean.estimate
+    assert list(first[["low", "high"]]) == [-100, 100]
+    assert list(first[["excess_low", "excess_high"]]) == approx([-100 - mean, 100 - mean])

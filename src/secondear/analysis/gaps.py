@@ -63,6 +63,12 @@ def crossed_mean(values: np.ndarray) -> Estimate:
     return Estimate.of(mean, np.sqrt(total / values.size), df)
 
 
+def _possible(gap: Estimate, less: float = 0) -> Estimate:
+    """With an interval that stays within what two percentages can differ by."""
+    low, high = np.clip([gap.low, gap.high], -100 - less, 100 - less)
+    return gap._replace(low=low, high=high)
+
+
 def phones_of(contrast: str) -> tuple[str, str]:
     first, _, second = contrast[1:].partition("-")
     return contrast[0] + first, second
@@ -77,8 +83,8 @@ def rank_contrasts(task: str, findings: Findings, scores: Scores, settings: Rank
         errors = errors.drop(partial)
     gaps = errors["non_native"] - errors["native"]
     own = {name: gaps.to_numpy()[at] for name, at in gaps.groupby("contrast").indices.items()}
-    table = pd.DataFrame(map(crossed_mean, own.values()), pd.Index(list(own), name="contrast"))
-    table = table.rename(columns={"estimate": "gap"})
+    table = pd.DataFrame([_possible(crossed_mean(values)) for values in own.values()], list(own))
+    table = table.rename(columns={"estimate": "gap"}).rename_axis("contrast")
 
     pairs = gaps.groupby("contrast").size()
     ranked = pairs >= settings.fewest_pairs
@@ -87,7 +93,8 @@ def rank_contrasts(task: str, findings: Findings, scores: Scores, settings: Rank
     table["p_fdr"] = pd.Series(adjusted, table.index[ranked]).where(table["p"].notna())
     means = gaps.groupby("contrast").mean()[ranked]
     general = means.mean().to_numpy()
-    excess = pd.DataFrame([crossed_mean(values - general) for values in own.values()], table.index)
+    beyond = [_possible(crossed_mean(values - general), general.mean()) for values in own.values()]
+    excess = pd.DataFrame(beyond, table.index)
     table[["excess", "excess_low", "excess_high"]] = excess[["estimate", "low", "high"]]
     for model in ("non_native", "native"):
         table[f"{model}_error"] = errors[model].mean(axis=1).groupby("contrast").mean()
@@ -106,7 +113,7 @@ def rank_contrasts(task: str, findings: Findings, scores: Scores, settings: Rank
         notes.append("The gaps differ no more than their noise would make them: trust no rank.")
     table = table.astype({"rank": "Int64"}).reset_index()
     table = table.sort_values(["rank", "gap"], ascending=[True, False], ignore_index=True)
-    mean = crossed_mean(means.to_numpy()) if len(means) else Estimate(np.nan)
+    mean = _possible(crossed_mean(means.to_numpy())) if len(means) else Estimate(np.nan)
     return Gaps(table, mean, gaps.shape[1], notes)
 
 

@@ -65,7 +65,8 @@ class MixedModel:
         self.columns = [columns[at] for at in self._kept]
         if len(self.frame) <= len(self.columns):
             raise _too_small(
-                f"{len(self.frame)} row(s) for {len(columns)} coefficient(s); add seeds or rows"
+                f"it needs more than {len(self.columns)} score(s) and has {len(self.frame)}; "
+                "more seeds would give more"
             )
         if aliased := [str(column) for column in columns if column not in self.columns]:
             self.notes.append(
