@@ -32,9 +32,8 @@ def words(tokens):
     return units(tokens, Pairs())
 
 
-@pytest.fixture(scope="module")
-def exposure(words):
-    return mix(Mixture(ratio="1", tokens=100), Pairs(count=100), {"xx": words}, 1)
+def exposed(words, **settings):
+    return mix(Mixture(ratio="1", tokens=100, **settings), Pairs(count=100), {"xx": words}, 1)
 
 
 def hearing(tokens, front_end, folder):
@@ -61,12 +60,12 @@ def test_features(tokens, words, tmp_path, front_end, golden):
     assert (bank.VERSION, summary(frames.data)) == (1, near(*golden))
 
 
-def test_exposure(exposure):
-    [stage] = exposure.stages
-    assert (upbringing.VERSION, key_of(list(stage.tokens["id"]), stage.pairs)) == (
-        2,
-        "efacd5b07713a4ac15d0",
-    )
+@pytest.mark.parametrize(
+    ("settings", "golden"), [({}, "fd0a7d95d652b210f32a"), ({"pool": 100}, "efacd5b07713a4ac15d0")]
+)
+def test_exposure(words, settings, golden):
+    [stage] = exposed(words, **settings).stages
+    assert (upbringing.VERSION, key_of(list(stage.tokens["id"]), stage.pairs)) == (3, golden)
 
 
 def test_trials(tokens):
@@ -74,11 +73,11 @@ def test_trials(tokens):
     assert (AbxTask.version, key_of(list(trials.tokens["id"]))) == (2, "9b52dc6bd0db71a84319")
 
 
-def test_cae(tokens, words, exposure, tmp_path):
+def test_cae(tokens, words, tmp_path):
     sizes = {"layers": 1, "hidden": 16, "embedding": 4, "autoencoder_epochs": 1, "pair_epochs": 1}
     listener = CaeListener(**sizes, batch=32, precision="fp32")
     context = Context(tmp_path, hearing(tokens, listener.front_end, tmp_path / "bank"), 1)
-    listener.learn(exposure, context, lambda *_: None)
+    listener.learn(exposed(words, pool=100), context, lambda *_: None)
     vectors = listener.perceive(words, context, 0).array
     assert (listener.version, summary(vectors)) == (1, near(0.1335, -0.0668, 0.2481))
 

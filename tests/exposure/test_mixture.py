@@ -68,9 +68,39 @@ def test_every_ratio_has_the_same_totals(usable, ratio, share):
 
 
 def test_the_most_frequent_tokens_come_first(usable):
-    exposure = mix(Mixture(ratio="50:50", tokens=100), Pairs(count=10), usable, 1)
+    exposure = mix(Mixture(ratio="50:50", tokens=100, pool=10), Pairs(count=10), usable, 1)
     assert exposure.stages[0].tokens["label"].value_counts().to_dict() == {"aaa": 80, "bbb": 20}
     assert realised(exposure)[["tokens", "types", "pairs"]].values.tolist() == [[50, 2, 5]] * 2
+
+
+def zipfian(tokens):
+    weights = 1 / np.arange(5, 3005)
+    labels = np.random.default_rng(0).choice(3000, tokens, p=weights / weights.sum())
+    return {x: pd.DataFrame({"label": labels, "language": x}).reset_index() for x in ("ja", "en")}
+
+
+def heard(corpus, ratio, pairs=2000):
+    [stage] = mix(Mixture(ratio=ratio, tokens=2000), Pairs(count=pairs), corpus, 1).stages
+    return stage
+
+
+@pytest.mark.parametrize("ratio", ["100:0", "50:50"])
+def test_a_larger_corpus_gives_no_smaller_vocabulary(ratio):
+    small, large = (heard(zipfian(n), ratio).tokens["label"].nunique() for n in (4000, 400_000))
+    assert large > 0.75 * small > 10
+
+
+def test_a_bilingual_hears_the_most_frequent_of_the_monolingual_tokens():
+    corpus = zipfian(50_000)
+    alone, mixed = (heard(corpus, ratio).tokens for ratio in ("100:0", "25:75"))
+    assert mixed.query("language == 'ja'")["index"].tolist() == alone["index"].tolist()[:500]
+    assert alone["label"].value_counts(sort=False).is_monotonic_decreasing
+
+
+def test_the_pool_grows_only_as_far_as_the_pairs_need():
+    stage = heard(zipfian(400_000), "100:0", pairs=200_000)
+    assert len(stage.pairs) == 200_000
+    assert count_pairs(stage.tokens["label"]) < 1.5 * 200_000
 
 
 def test_the_smallest_corpus_sets_the_total_for_all(usable):

@@ -77,7 +77,10 @@ def _mixed(exposure: Mixing, pairs: Pairs, names: list[str], who: str) -> str:
     if isinstance(exposure, History):
         who = f"In each stage of the history {', '.join(exposure.ratios)}, {who}"
     paired = f" and {pairs.count:,} pairs of the same {unit}" if pairs.count else ""
+    size = "that total" if exposure.pool == 1 else f"{exposure.pool:g} times that total"
     return (
-        f"{who[0].upper()}{who[1:]} was given up to {exposure.tokens:,} of the most frequent "
-        f"{unit} tokens{paired}, in {' and '.join(names)}."
+        f"{who[0].upper()}{who[1:]} was given up to {exposure.tokens:,} {unit} tokens{paired}, in "
+        f"{' and '.join(names)}. A language's tokens were those of the most frequent types in a "
+        f"random sample of its corpus, as large as {size}"
+        f"{' or as the pairs required' if pairs.count else ''}."
     )

@@ -20,7 +20,7 @@ from secondear.exposure import assimilation, mixture, sessions
 from secondear.exposure.units import Pairs, units
 
 # Raised whenever the same sample, settings and seed would give another exposure.
-VERSION = 2
+VERSION = 3
 _SUMMARY = "summary.json"
 
 

@@ -33,6 +33,9 @@ Ratio = Annotated[str, BeforeValidator(_ratio)]
 class _Totals(Settings):
     # In each stage, over all languages.
     tokens: PositiveInt = 10_000
+    # A language's share is the most frequent of a random sample this many times `tokens`. In all
+    # of a large corpus, a handful of words would fill the total.
+    pool: float = Field(1, ge=1, allow_inf_nan=False)
 
     def token_total(self, units: dict[str, Tokens]) -> int:
         """The most that any one language could supply alone, so that every ratio has as many."""
@@ -89,7 +92,10 @@ def _stage(
     ):
         if not tokens and not count:
             continue
-        chosen = most_frequent(available, tokens, generator("tokens", language, draw[0]))
+        # Every ratio asks for what a monolingual needs, so that all choose from the same pool.
+        needs = [(total, pairs.count), (tokens, count)]
+        ranked = _ranked_pool(available, settings.pool * total, needs, language, draw[0])
+        chosen = ranked.head(tokens)
         if (possible := count_pairs(chosen["label"])) < count:
             remedies = ["lower pairs.count"]
             if total == settings.tokens:
@@ -120,14 +126,28 @@ def apportion(total: int, weights: Iterable[float]) -> list[int]:
     return whole.tolist()
 
 
-def most_frequent(tokens: Tokens, count: int, random: np.random.Generator) -> Tokens:
-    """The tokens of the commonest types. Ties are broken at random, and whole types at a time."""
+def _ranked_pool(
+    available: Tokens, size: float, needs: list[tuple[int, int]], language: str, seed: int
+) -> Tokens:
+    """A random sample by frequency, grown until its first tokens give the pairs of each need."""
+    shuffled = generator("pool", language, seed).permutation(len(available))
+    while True:
+        pool = available.iloc[np.sort(shuffled[: int(min(size, len(available)))])]
+        ranked = _by_frequency(pool, generator("tokens", language, seed))
+        enough = (count_pairs(ranked["label"].head(tokens)) >= count for tokens, count in needs)
+        if len(pool) == len(available) or all(enough):
+            return ranked
+        size *= 1.25
+
+
+def _by_frequency(tokens: Tokens, random: np.random.Generator) -> Tokens:
+    """The commonest types first. Ties are broken at random, and whole types at a time."""
     types = pd.factorize(tokens["label"])[0]
     sizes = np.bincount(types)
     order = np.lexsort(
         (random.permutation(len(types)), random.permutation(len(sizes))[types], -sizes[types])
     )
-    return tokens.iloc[order[:count]]
+    return tokens.iloc[order]
 
 
 def realised(exposure: Exposure) -> pd.DataFrame:
