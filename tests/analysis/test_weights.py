@@ -195,7 +195,7 @@ def test_another_weight_needs_no_more_likelihoods(answer, monkeypatch):
 
 
 def test_the_report_with_and_without_listeners(answer, findings, tmp_path, texts):
-    assert "identification accuracy, session 3" in write_report(findings, ANALYSIS, tmp_path)
+    assert "identification accuracy, session 3" in write_report(findings, ANALYSIS, tmp_path).table
     assert "no weight was fitted" in (tmp_path / "report.html").read_text("utf-8")
     assert list(texts) == ["weight-curves"] and "Listeners" not in texts["weight-curves"]
     assert not list(tmp_path.glob("weight-*.csv"))

@@ -4,8 +4,10 @@ import resource
 import shutil
 import socket
 
+import pandas as pd
 import pytest
 
+from secondear.analysis.display import Summary
 from secondear.core.errors import UserError
 from secondear.experiment import config, tracking
 from secondear.experiment.board import posted_boards
@@ -22,7 +24,8 @@ pytestmark = pytest.mark.usefixtures("inline")
 @pytest.fixture
 def scores(files, monkeypatch):
     """Gives a function that runs the experiment, with no report."""
-    monkeypatch.setattr("secondear.experiment.run.write_report", lambda *_: None)
+    empty = Summary(pd.DataFrame(), "")
+    monkeypatch.setattr("secondear.experiment.run.write_report", lambda *_: empty)
 
     def scores(home, changes=None):
         outcome = run(config.load(files / "toy.yaml", overrides=changes), home / "out")
