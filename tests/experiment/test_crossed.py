@@ -131,8 +131,8 @@ def test_a_listener_of_another_kind_keeps_the_profiles_sizes():
     assert (listeners["contrastive"].hidden, listeners["mfcc"].kind) == (32, "mfcc")
     cae, hmm = (read_yaml(CONF / "profiles" / f"{name}.yaml") for name in ("cae", "hmm"))
     # VCVs get more epochs than words. Nothing else differs.
-    hmm["quick"]["kinds"]["cae"]["pair_epochs"] //= 8
-    hmm["quick"]["kinds"]["autoencoder"]["autoencoder_epochs"] //= 4
+    cae["quick"]["kinds"]["cae"]["pair_epochs"] *= 8
+    cae["quick"]["kinds"]["autoencoder"]["autoencoder_epochs"] *= 4
     assert all(cae[profile]["kinds"] == hmm[profile]["kinds"] for profile in cae)
 
 

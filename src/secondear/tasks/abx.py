@@ -243,16 +243,16 @@ class AbxTask(Discrimination):
                 f"'{self.position}'. Set the task's `position` to {others}, or to any."
             )
         sides = placed.groupby(["pair", "speaker"])["side"].nunique()
-        groups = f", in groups of {self.min_group} tokens or more (min_group)" * (
-            self.min_group > 1
-        )
+        needs = NEEDS[self.speakers]
+        if self.min_group > 1:
+            needs += f", in groups of {self.min_group} tokens or more (min_group)"
         settings = "`speakers`" if self.position == "any" else "`position` or `speakers`"
         return (
             f"It has {items['pair'].nunique():,} {self._pairs}, {placed['pair'].nunique():,} in "
             f"position '{self.position}', with {len(placed):,} tokens by "
             f"{placed['speaker'].nunique():,} speaker(s); {(sides == 2).sum():,} time(s) one "
             f"speaker says both sides. A triplet {self.speakers} speakers needs that, and "
-            f"{NEEDS[self.speakers]}{groups}. Add speech, or change {settings}."
+            f"{needs}. Add speech, or change {settings}."
         )
 
     def _losses(self, items: pd.DataFrame) -> list[str]:
